@@ -1,0 +1,37 @@
+# Each target sets up its own locked environment, given Python 3.11+ and make.
+PYTHON ?= python3
+UV := .tools/bin/uv
+RUN := $(UV) run --locked --python $(PYTHON)
+
+.PHONY: book pdf verify test lint browser-test install-test bench
+
+book: $(UV)
+	$(RUN) reservoir-book build --fresh
+
+pdf: $(UV)
+	$(RUN) reservoir-book build --pdf
+
+verify: $(UV)
+	$(RUN) reservoir-book verify --built
+
+test: $(UV)
+	$(RUN) pytest -n 2
+
+lint: $(UV)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+
+browser-test: $(UV)
+	$(RUN) pytest tests/browser
+
+install-test: $(UV)
+	$(RUN) pytest tests/install
+
+# The peers take gigabytes, so they get an environment of their own.
+bench: $(UV)
+	UV_PROJECT_ENVIRONMENT=.venv-bench $(RUN) --extra bench python -m benchmarks $(ONLY)
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/python -m pip install --quiet uv==0.14.0

@@ -1,0 +1,1 @@
+"""Distances between maps and between filters, and fitted rates."""

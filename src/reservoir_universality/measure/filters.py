@@ -1,0 +1,91 @@
+"""The distance between two filters: searched from below, and bounded by Lemma 21 from above."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..systems.arguments import Seed, count, nonnegative, positive, require_memory
+from ..systems.composition import Composition
+from ..systems.domain import ROUNDING, Domain
+from ..systems.system import System, require_system
+from ..systems.targets import Target
+from .distance import Distance
+from .maps import require_on_domain, sup_distance
+from .worst_input import Race, worst_input
+
+
+def filter_error_bound(map_error: float, L: float, T: float) -> float:
+    """Lemma 21: ‖V_g − V_f‖ ≤ ‖g − f‖ · (1 + L + … + L^(T−1)), where T may be infinite.
+
+    It holds when `map_error` ≤ S − P, which by Lemma 20 keeps f's states inside the ball.
+
+    >>> filter_error_bound(0.1, L=1.0, T=5)
+    0.5
+    """
+    map_error, L, T = nonnegative("map_error", map_error), nonnegative("L", L), T if math.inf == T else count("T", T)
+    if map_error == 0 or L == 0:
+        return map_error
+    if L == 1:
+        return map_error * T
+    with np.errstate(over="ignore"):
+        return map_error * float(np.expm1(T * np.log(L)) / (L - 1))
+
+
+def filter_distance(
+    g: System,
+    f: System,
+    domain: Domain,
+    T: int,
+    rng: Seed = None,
+    *,
+    x_init: ArrayLike | None = None,
+    readout: object = None,
+    washout: int = 0,
+    effort: float = 1.0,
+    map_distance: Distance | None = None,
+) -> Distance:
+    """Definition 9's error between g's states and f's outputs, over all inputs of length T.
+
+    `lower` is the error on `witness`, the worst input (T, E) that a search found. `upper` is Lemma 21's
+    bound, which needs a target g, a single map f within S − P of it, and no other readout than the choice of
+    f. Otherwise it is infinite. `converged` says whether the two are within 1%, which is rare.
+
+    `readout` is a matrix (D, states of f), or a `Readout` if f is a `UniversalReservoir`. Both systems start
+    from `x_init`; an f that is not made of copies of g's state space starts from 0. The first `washout`
+    steps are not counted. `effort` scales the search, and `map_distance` saves repeating a `sup_distance`.
+
+    >>> from reservoir_universality import LinearSystem
+    >>> g, f = (LinearSystem(Domain(), [[0.5]], [[0.3]], [offset]) for offset in (0.0, 0.01))
+    >>> error = filter_distance(g, f, Domain(), T=3, rng=0)
+    >>> round(error.lower, 6), round(error.upper, 6)
+    (0.0175, 0.0175)
+    """
+    require_on_domain("g", g, domain)
+    T, washout, effort = count("T", T), count("washout", washout, 0), positive("effort", effort)
+    if washout >= T:
+        raise ValueError(f"washout must be below T, but washout = {washout} and T = {T}.")
+    start = domain.initial_state(x_init)
+    if not isinstance(f, System) and hasattr(f, "selected"):
+        f, readout = f.selected(readout)
+    require_system("f", f)
+    if readout is None:
+        require_on_domain("f (with no readout)", f, domain)
+    selection = f.select(np.eye(domain.D) if readout is None else np.asarray(readout))
+    system = selection.system
+    if (len(selection.readout), f.E) != (domain.D, domain.E):
+        found = len(selection.readout), f.E
+        raise ValueError(f"The domain has (D, E) = {domain.D, domain.E}, but f with its readout has {found}.")
+    require_memory("The search", round(3000 * effort * T * (system.D + domain.Q)))
+
+    shares_start = x_init is not None and (system.D == domain.D or isinstance(system, Composition))
+    race = Race(g, selection, start[None].copy(), system.start(start if shares_start else None), domain, washout)
+    upper, hint = math.inf, None
+    is_plain = np.array_equal(selection.readout, np.eye(domain.D))
+    if is_plain and isinstance(g, Target) and g.domain == domain and g.P < domain.S:
+        gap, margin = map_distance or sup_distance(g, system, domain), (domain.S - g.P) * (1 + ROUNDING)
+        if gap.lower <= margin < gap.upper:
+            gap = sup_distance(g, system, domain, threshold=margin)
+        upper, hint = filter_error_bound(gap.upper, g.L, T) if gap.upper <= margin else math.inf, gap.witness[1]
+    lower, witness = worst_input(race, T, effort, hint, np.random.default_rng(rng))
+    return Distance(lower, upper, upper <= 1.01 * lower and upper < math.inf, witness)

@@ -1,0 +1,32 @@
+"""Power laws fitted to measurements."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..systems.arguments import finite
+
+
+class Rate(NamedTuple):
+    """A slope on logarithmic axes, and its 95% confidence interval."""
+
+    slope: float
+    low: float
+    high: float
+
+
+def fit_rate(sizes: ArrayLike, errors: ArrayLike) -> Rate:
+    """Fit error ∝ size^slope by least squares. `errors` has a row of independent draws for each size.
+
+    >>> round(fit_rate([1, 4, 16], [1.0, 0.5, 0.25]).slope, 6)
+    -0.5
+    """
+    from scipy import stats  # It takes most of a second to import.
+
+    x, y = finite("sizes", sizes), finite("errors", errors)
+    if x.ndim != 1 or y.shape[:1] != x.shape or len(np.unique(x)) < 2 or y.size < 3 or min(x.min(), y.min()) <= 0:
+        raise ValueError("A rate needs two or more sizes, a row of errors for each, and three or more positive errors.")
+    fit = stats.linregress(np.log(np.repeat(x, y.size // x.size)), np.log(y.ravel()))
+    half = fit.stderr * stats.t.ppf(0.975, y.size - 2)
+    return Rate(float(fit.slope), float(fit.slope - half), float(fit.slope + half))

@@ -1,0 +1,1 @@
+"""Section 2: domains, targets, networks, their compositions and their simulation."""

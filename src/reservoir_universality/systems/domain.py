@@ -1,0 +1,123 @@
+"""The set of states and inputs on which every bound is stated."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arguments import Array, HypothesisError, Seed, count, frozen, positive
+
+ROUNDING = 1e-12
+"""The relative excess that a membership test puts down to rounding."""
+
+
+def norm(vectors: ArrayLike, p: float) -> Array:
+    """The p-norm over the last axis, which may be empty."""
+    sizes = np.abs(vectors)
+    if sizes.shape[-1] == 1:
+        return sizes[..., 0]
+    if p == 1:
+        return sizes.sum(axis=-1)
+    largest = sizes.max(axis=-1, initial=0.0)
+    if p == math.inf:
+        return largest
+    # Dividing by the largest entry keeps a large p from underflowing.
+    scale = np.where((largest > 0) & (largest < math.inf), largest, 1.0)
+    return scale * ((sizes / scale[..., None]) ** p).sum(axis=-1) ** (1 / p)
+
+
+def norm_gradient(vectors: Array, p: float) -> Array:
+    """A subgradient of the p-norm over the last axis; 0 at the origin."""
+    sizes = norm(vectors, p)[..., None]
+    if p == math.inf:
+        return np.sign(vectors) * (np.abs(vectors) == sizes)
+    return np.sign(vectors) * (np.abs(vectors) / np.where(sizes > 0, sizes, 1.0)) ** (p - 1)
+
+
+def into_ball(vectors: Array, radius: float, p: float) -> Array:
+    """Leave the vectors of a p-norm ball alone, and move the others to its surface."""
+    if p == math.inf or vectors.shape[-1] <= 1:
+        return np.clip(vectors, -radius, radius)
+    sizes = norm(vectors, p)[..., None]
+    return vectors * np.where(sizes > radius, (1 - 1e-15) * radius / np.maximum(sizes, radius), 1.0)
+
+
+def sample_ball(shape: tuple[int, ...], radius: float, p: float, rng: np.random.Generator, surface: bool) -> Array:
+    """Random vectors of a p-norm ball; on its surface they are vertices when p = ∞."""
+    vectors = rng.uniform(-1.0, 1.0, shape)
+    if p == math.inf or shape[-1] <= 1:
+        return radius * (np.sign(vectors) if surface else vectors)
+    sizes = 1.0 if surface else rng.random((*shape[:-1], 1)) ** (1 / shape[-1])
+    return into_ball(vectors * (radius * sizes / norm(vectors, p)[..., None]), radius, p)
+
+
+@dataclass(frozen=True)
+class Domain:
+    """States with ‖x‖ₚ ≤ S in D dimensions, and inputs with ‖u‖ₚ ≤ I in E dimensions (Section 2.3.3).
+
+    `p` is any number in [1, ∞]. Take E = 0 for a plain function of x.
+
+    >>> Domain(D=2, E=1, p=2).q
+    2.0
+    """
+
+    D: int = 1
+    E: int = 1
+    S: float = 1.0
+    I: float = 1.0
+    p: float = math.inf
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.p, Real) and self.p >= 1):
+            raise ValueError(f"p must lie in [1, inf] for ‖·‖ₚ to be a norm, but p = {self.p!r}.")
+        self.__dict__.update(D=count("D", self.D), E=count("E", self.E, 0), p=float(self.p))
+        self.__dict__.update(S=positive("S", self.S), I=positive("I", self.I))
+
+    @property
+    def q(self) -> float:
+        """The Hölder conjugate of p."""
+        return math.inf if self.p == 1 else 1 / (1 - 1 / self.p)
+
+    @property
+    def Q(self) -> int:
+        """D + E, the dimension of a point z = [x; u]."""
+        return self.D + self.E
+
+    @property
+    def radii(self) -> Array:
+        """Half the sides of the box around the domain, of shape (Q,)."""
+        return np.repeat([self.S, self.I], [self.D, self.E])
+
+    def norm(self, vectors: ArrayLike) -> Array:
+        """‖·‖ₚ over the last axis."""
+        return norm(vectors, self.p)
+
+    def dual_norm(self, omega: Array) -> Array:
+        """The largest value of ω·z on the domain, for `omega` of shape (..., Q): Definition 1's norm."""
+        return self.S * norm(omega[..., : self.D], self.q) + self.I * norm(omega[..., self.D :], self.q)
+
+    def sample(self, n: int, rng: Seed = None, *, surface: bool = False) -> tuple[Array, Array]:
+        """Random points (x, u), of shapes (n, D) and (n, E)."""
+        rng = np.random.default_rng(rng)
+        x = sample_ball((count("n", n), self.D), self.S, self.p, rng, surface)
+        return x, sample_ball((len(x), self.E), self.I, self.p, rng, surface)
+
+    def require_inputs(self, u: Array) -> None:
+        """Refuse inputs outside the ball, where no bound of the paper applies."""
+        self._require_inside("input u", u, "I", self.I)
+
+    def initial_state(self, x_init: ArrayLike | None) -> Array:
+        """`x_init` as a state of the ball; the origin by default."""
+        state = frozen("x_init", np.zeros(self.D) if x_init is None else np.atleast_1d(x_init), D=self.D)
+        self._require_inside("x_init", state, "S", self.S)
+        return state
+
+    def _require_inside(self, name: str, vectors: Array, symbol: str, radius: float) -> None:
+        largest = self.norm(vectors).max(initial=0.0)
+        if largest > radius * (1 + ROUNDING):
+            raise HypothesisError(
+                f"The bounds hold inside the ball of radius {symbol} = {radius:g}, but the {name} is outside it, "
+                f"with norm {largest:.6g}. Scale it down, or enlarge {symbol}."
+            )

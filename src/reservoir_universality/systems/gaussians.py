@@ -1,0 +1,99 @@
+"""Targets with a Fourier density, as Definition 1 has it."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arguments import Array, frozen
+from .domain import Domain
+from .system import Planes
+from .targets import Spectrum, Target
+
+_CHUNK = 2**20  # Entries of the largest table of points by bumps.
+
+
+class GaussianSystem(Target):
+    """g(z) = Σₖ amplitudes[:, k] · exp(−‖z − centres[k]‖₂² / (2·widths[k]²)), where z = [x; u].
+
+    The shapes are (D, K), (K, D + E) and (K,).
+
+    >>> GaussianSystem(Domain(), [[0.5]], [[0.0, 0.0]], [1.0])
+    GaussianSystem(D=1, E=1, M=0.7979, L=0.3033, P=0.5)
+    """
+
+    amplitudes: Array
+    centres: Array
+    widths: Array
+
+    def __init__(self, domain: Domain, amplitudes: ArrayLike, centres: ArrayLike, widths: ArrayLike) -> None:
+        A = frozen("amplitudes", amplitudes, D=domain.D, K=None)
+        centres = frozen("centres", centres, **{"K": A.shape[1], "D + E": domain.Q})
+        widths = frozen("widths", widths, K=A.shape[1])
+        if not widths.size or widths.min() <= 0:
+            raise ValueError(f"A sum of bumps needs one or more positive widths, but widths = {widths}.")
+        self._set(domain=domain, D=domain.D, E=domain.E, amplitudes=A, centres=centres, widths=widths)
+        steepness = np.abs(A) @ (1 / widths)
+        mean_reach = domain.S * _mean_norm(domain.D, domain.q) + domain.I * _mean_norm(domain.E, domain.q)
+        # A bump's gradient has Euclidean length at most exp(−1/2) / width.
+        gradient = math.exp(-0.5) * domain.D ** max(0.0, 1 / domain.q - 0.5)
+        M = max(steepness.max() * mean_reach, np.abs(self.at_origin).max())
+        self._set(M=float(M), L=float(gradient * domain.norm(steepness)), P=float(domain.norm(np.abs(A).sum(axis=1))))
+
+    def _offsets(self, z: Array) -> Array:
+        return (z[:, None] - self.centres) / self.widths[:, None]
+
+    def step(self, x: Array, u: Array) -> Array:
+        z = np.hstack([x, u])
+        chunks = np.array_split(z, 1 + len(z) * self.centres.size // _CHUNK)
+        return np.concatenate([_bump(self._offsets(chunk)) @ self.amplitudes.T for chunk in chunks])
+
+    def pullback(self, x: Array, u: Array, cotangent: Array) -> Array:
+        offsets = self._offsets(np.hstack([x, u]))
+        return -np.einsum("nk,nkq->nq", (cotangent @ self.amplitudes) * _bump(offsets) / self.widths, offsets)
+
+    def enclose(self, centre: Array, radius: Array) -> Planes:
+        offsets, reach = self._offsets(centre), radius[:, None] / self.widths[:, None]
+        value, high = _bump(offsets), _bump(np.maximum(np.abs(offsets) - reach, 0.0))
+        low = _bump(np.abs(offsets) + reach)
+        # In units of the width the Hessian has norm at most 1. Far out, the plain range is tighter.
+        curved, ranged = np.einsum("nkq,nkq->nk", reach, reach) / 2, (high - low) / 2
+        tangent = curved < ranged
+        slope = offsets * np.where(tangent, -value / self.widths, 0.0)[..., None]
+        remainder = np.minimum(curved, ranged) + 2.0**-50 * (len(self.widths) + self.domain.Q)
+        value = np.where(tangent, value, (high + low) / 2)
+        return Planes(value @ self.amplitudes.T, self.amplitudes @ slope, remainder @ np.abs(self.amplitudes).T)
+
+    def spectrum(self, output: int, N: int, rng: np.random.Generator) -> Spectrum:
+        """The density on a freshly scrambled Sobol set of at least 4N points, so that draws are unbiased."""
+        from scipy.special import ndtri, softmax  # SciPy's statistics take most of a second to import.
+        from scipy.stats import qmc
+
+        A, Q = self.amplitudes[output], self.domain.Q
+        if not A.any():
+            return Spectrum(A, self.centres, A)
+        share = np.abs(A) / self.widths / np.sum(np.abs(A) / self.widths)
+        points = qmc.Sobol(Q + 1, rng=rng).random_base2(max(12, (4 * N - 1).bit_length())) + 2.0**-31
+        bump = np.searchsorted(np.cumsum(share)[:-1], points[:, 0])
+        omega = ndtri(points[:, 1:]) / self.widths[bump, None]
+        # Each bump's density, over that of the mixture from which omega was drawn.
+        on = share > 0
+        log_density = Q * np.log(self.widths[on]) - np.sum(omega**2, axis=1)[:, None] * self.widths[on] ** 2 / 2
+        ratio = softmax(log_density + np.log(share[on]), axis=1) / share[on]
+        transform = (ratio * np.exp(-1j * omega @ self.centres[on].T)) @ A[on] / len(omega)
+        return Spectrum(np.abs(transform), omega, np.angle(transform) + np.pi / 2)
+
+
+def _bump(offsets: Array) -> Array:
+    return np.exp(np.einsum("nkq,nkq->nk", offsets, offsets) / -2)
+
+
+def _mean_norm(dimension: int, q: float) -> float:
+    """An upper bound for the mean q-norm of a standard normal vector; exact for q = 1 and 2."""
+    if dimension == 0:
+        return 0.0
+    euclidean = math.sqrt(2) * math.exp(math.lgamma((dimension + 1) / 2) - math.lgamma(dimension / 2))
+    if q >= 2:
+        return euclidean
+    jensen = math.sqrt(2) * (dimension * math.gamma((q + 1) / 2) / math.sqrt(math.pi)) ** (1 / q)
+    return min(jensen, euclidean * dimension ** (1 / q - 0.5))

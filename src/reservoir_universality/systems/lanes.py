@@ -1,0 +1,166 @@
+"""A SIMD vector of doubles for Numba.
+
+Numba's own vectoriser sums across a loop only under `fastmath`, and cannot keep a state of several
+coordinates in registers from one hidden node to the next. These few operations do both, with a fixed
+order of summation and IEEE semantics for NaN and infinity. Offsets count doubles and are not checked.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+# Two registers wide, so that two chains of multiply-adds overlap.
+LANES = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+
+_DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
+_INTEGERS = ir.VectorType(ir.IntType(64), LANES)
+_ZERO = ir.Constant(_DOUBLES, [0.0] * LANES)
+
+
+class _Lanes(types.Type):
+    pass
+
+
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _DOUBLES)
+
+
+_lanes = _Lanes(name="lanes")
+
+
+def _operation(returns: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Make a Numba intrinsic of a function from a builder and LLVM values to an LLVM value.
+
+    An array arrives as the pointer to its data.
+    """
+
+    def decorate(emit: Callable[..., Any]) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            kinds, values = signature.args[0], cgutils.unpack_tuple(builder, arguments[0])
+            for i, kind in enumerate(kinds):
+                if isinstance(kind, types.Array):
+                    values[i] = context.make_array(kind)(context, builder, values[i]).data
+            result = emit(builder, *values)
+            return context.get_dummy_value() if returns is types.void else result
+
+        def typed(typing_context: Any, *kinds: Any) -> Any:
+            return returns(types.StarArgTuple.from_types(kinds)), generate
+
+        typed.__name__, typed.__doc__ = emit.__name__, emit.__doc__
+        return intrinsic(typed)
+
+    return decorate
+
+
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    signature = ir.FunctionType(_DOUBLES, [_DOUBLES] * len(vectors))
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}f64"), vectors)
+
+
+def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order))
+
+
+def _splat(builder: Any, scalar: Any) -> Any:
+    empty = ir.Constant(ir.VectorType(scalar.type, LANES), ir.Undefined)
+    return _shuffle(builder, builder.insert_element(empty, scalar, ir.IntType(32)(0)), [0] * LANES)
+
+
+def _address(builder: Any, memory: Any, offset: Any) -> Any:
+    return builder.bitcast(builder.gep(memory, [offset]), _DOUBLES.as_pointer())
+
+
+@intrinsic(prefer_literal=True)
+def registers(typing_context: Any, length: Any) -> Any:
+    """Room for a constant number of vectors, which LLVM keeps in registers where they fit."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        room = cgutils.alloca_once(builder, ir.ArrayType(_DOUBLES, length.literal_value))
+        return builder.bitcast(room, ir.DoubleType().as_pointer())
+
+    return types.CPointer(types.float64)(length), generate
+
+
+@_operation(_lanes)
+def splat(builder: Any, scalar: Any) -> Any:
+    return _splat(builder, scalar)
+
+
+@_operation(_lanes)
+def splat_at(builder: Any, memory: Any, offset: Any) -> Any:
+    return _splat(builder, builder.load(builder.gep(memory, [offset])))
+
+
+@_operation(_lanes)
+def load(builder: Any, memory: Any, offset: Any) -> Any:
+    return builder.load(_address(builder, memory, offset), align=8)
+
+
+@_operation(types.void)
+def store(builder: Any, memory: Any, offset: Any, vector: Any) -> None:
+    builder.store(vector, _address(builder, memory, offset), align=8)
+
+
+@_operation(_lanes)
+def fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    return _call(builder, "fmuladd", a, b, c)
+
+
+@_operation(_lanes)
+def times(builder: Any, a: Any, b: Any) -> Any:
+    return builder.fmul(a, b)
+
+
+@_operation(_lanes)
+def over(builder: Any, a: Any, b: Any) -> Any:
+    return builder.fdiv(a, b)
+
+
+@_operation(_lanes)
+def where_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """`then` where a < b. A NaN compares false."""
+    return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+
+
+@_operation(_lanes)
+def first_lanes(builder: Any, vector: Any, length: Any) -> Any:
+    """Zero all but the first `length` lanes."""
+    keep = builder.icmp_signed("<", ir.Constant(_INTEGERS, list(range(LANES))), _splat(builder, length))
+    return builder.select(keep, vector, _ZERO)
+
+
+@_operation(types.float64)
+def total(builder: Any, vector: Any) -> Any:
+    """The sum of the lanes, pairwise."""
+    while (half := vector.type.count // 2) > 0:
+        low, high = list(range(half)), list(range(half, 2 * half))
+        vector = builder.fadd(_shuffle(builder, vector, low), _shuffle(builder, vector, high))
+    return builder.extract_element(vector, ir.IntType(32)(0))
+
+
+@_operation(_lanes)
+def sin(builder: Any, vector: Any) -> Any:
+    return _call(builder, "sin", vector)
+
+
+@_operation(_lanes)
+def cos(builder: Any, vector: Any) -> Any:
+    return _call(builder, "cos", vector)
+
+
+@_operation(_lanes)
+def nearest(builder: Any, vector: Any) -> Any:
+    return _call(builder, "rint", vector)
+
+
+@_operation(_lanes)
+def power_of_two(builder: Any, whole: Any) -> Any:
+    """2^k for whole k in [−1022, 1023]: adding 2^52 + 1023 leaves the biased exponent in the low bits."""
+    biased = builder.fadd(whole, ir.Constant(_DOUBLES, [2.0**52 + 1023] * LANES))
+    return builder.bitcast(builder.shl(builder.bitcast(biased, _INTEGERS), _INTEGERS([52] * LANES)), _DOUBLES)

@@ -1,0 +1,42 @@
+"""The recurrent network of the paper's equation (5)."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .activations import Activation, as_activation
+from .arguments import Array, frozen
+from .ridges import RidgeSystem
+
+
+class Network(RidgeSystem):
+    """f(s, u) = Aρ(Bs + Cu + d) + e: equation (5), with H hidden nodes.
+
+    The shapes are A (D, H), B (H, D), C (H, E), d (H,) and e (D,). `activation` replaces ρ by a sigmoid.
+
+    >>> f = Network([[2.0]], [[1.0]], [[1.0]], [0.0], [0.5])
+    >>> f([1.0], [0.25]), f([-1.0], [0.25])
+    (array([3.]), array([0.5]))
+    """
+
+    B: Array
+    C: Array
+    activation: Activation
+
+    def __init__(
+        self, A: ArrayLike, B: ArrayLike, C: ArrayLike, d: ArrayLike, e: ArrayLike, activation: Activation | None = None
+    ) -> None:
+        A = frozen("A", A, D=None, H=None)
+        D, H = A.shape
+        if not A.size:
+            raise ValueError(f"A network needs a state and a hidden node, but A has shape {A.shape}.")
+        W = np.hstack([frozen("B", B, H=H, D=D), frozen("C", C, H=H, E=None)])
+        activation = as_activation(activation)
+        super().__init__(A, W, frozen("d", d, H=H), frozen("e", e, D=D), activation.kind)
+        self._set(B=self.W[:, :D], C=self.W[:, D:], activation=activation)
+
+    def dense(self) -> "Network":
+        """The network itself, so that networks and their compositions read alike."""
+        return self
+
+    def __repr__(self) -> str:
+        return f"Network(D={self.D}, E={self.E}, H={self.H}, activation={self.activation})"

@@ -1,0 +1,54 @@
+"""Maps with one hidden layer. Networks, sums of sinusoids and linear systems are all of this form."""
+
+from functools import cached_property
+
+import numpy as np
+
+from .arguments import Array
+from .bank import Bank
+from .relaxation import enclose_ridges
+from .system import Planes, System
+
+
+class RidgeSystem(System):
+    """g(x, u) = Aφ(W[x; u] + d) + e, with H hidden nodes and φ named by `kind`."""
+
+    nodes: Array  # (H, Q + 1 + D): each node's W, d and A
+    A: Array
+    W: Array
+    d: Array
+    e: Array
+    H: int
+    kind: int
+
+    def __init__(self, A: Array, W: Array, d: Array, e: Array, kind: int) -> None:
+        (D, H), Q = A.shape, W.shape[1]
+        nodes, e = np.empty((H, Q + 1 + D)), e.copy()
+        nodes[:, :Q], nodes[:, Q], nodes[:, Q + 1 :] = W, d, A.T
+        nodes.flags.writeable = e.flags.writeable = False
+        self._set(nodes=nodes, W=nodes[:, :Q], d=nodes[:, Q], A=nodes[:, Q + 1 :].T, e=e, kind=kind, D=D, E=Q - D, H=H)
+
+    @cached_property
+    def _bank(self) -> Bank:
+        return Bank(self.nodes[None], self.e[None], self.kind)
+
+    def step(self, x: Array, u: Array) -> Array:
+        return self._bank.run(np.ascontiguousarray(u[:, None]), np.ascontiguousarray(x))[:, 0]
+
+    def pullback(self, x: Array, u: Array, cotangent: Array) -> Array:
+        x, u = np.ascontiguousarray(x), np.ascontiguousarray(u[:, None])
+        return self._bank.backward(u, x, x[:, None], cotangent[:, None])[:, 0]
+
+    def enclose(self, centre: Array, radius: Array) -> Planes:
+        centre, radius = np.ascontiguousarray(centre), np.ascontiguousarray(radius)
+        value, slope, remainder = enclose_ridges(self.nodes, self.kind, centre, radius)
+        return Planes(value + self.e, slope, remainder)
+
+    def trajectory(self, u: Array, x_init: Array) -> Array:
+        return self._bank.run(u, x_init)
+
+    def backpropagate(self, u: Array, x_init: Array, states: Array, cotangent: Array) -> Array:
+        return self._bank.backward(u, x_init, states, cotangent)[:, :, self.D :]
+
+    def as_ridges(self) -> "RidgeSystem":
+        return self

@@ -1,0 +1,129 @@
+"""What every state map can do: evaluate, run, differentiate, and enclose itself over a box."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arguments import Array, Immutable, finite, frozen
+
+if TYPE_CHECKING:
+    from .ridges import RidgeSystem
+
+
+class Planes(NamedTuple):
+    """On each of n boxes, |g(z) − value − slope·(z − centre)| ≤ remainder."""
+
+    value: Array  # (n, D)
+    slope: Array  # (n, D, Q)
+    remainder: Array  # (n, D)
+
+    def spread(self, radius: Array) -> Array:
+        """How far g can lie from `value`."""
+        return np.einsum("ndq,nq->nd", np.abs(self.slope), radius) + self.remainder
+
+
+class System(Immutable, ABC):
+    """A state map x(t) = g(x(t−1), u(t)) with D states and E inputs: the paper's equation (1).
+
+    A subclass gives `step`, and can then be run. With `pullback` and `enclose` it can be measured too.
+    """
+
+    D: int
+    E: int
+
+    def __call__(self, x: ArrayLike, u: ArrayLike | None = None) -> Array:
+        """g(x, u) for x of shape (..., D) and u of shape (..., E); leading axes broadcast."""
+        states, inputs, shape = self._points(x, u)
+        return self.step(states, inputs).reshape(*shape, self.D)
+
+    def jacobian(self, x: ArrayLike, u: ArrayLike | None = None) -> Array:
+        """The derivative in [x; u], of shape (..., D, D + E)."""
+        states, inputs, shape = self._points(x, u)
+        rows = [self.pullback(states, inputs, np.tile(row, (len(states), 1))) for row in np.eye(self.D)]
+        return np.stack(rows, axis=1).reshape(*shape, self.D, self.D + self.E)
+
+    @abstractmethod
+    def step(self, x: Array, u: Array) -> Array:
+        """g on unchecked batches (n, D) and (n, E)."""
+
+    def pullback(self, x: Array, u: Array, cotangent: Array) -> Array:
+        """The gradient (n, D + E) of cotangent·g(x, u)."""
+        raise ValueError(f"A {type(self).__name__} cannot be differentiated.")
+
+    def enclose(self, centre: Array, radius: Array) -> Planes:
+        """Planes around g on the boxes centre ± radius, both of shape (n, D + E)."""
+        raise ValueError(f"A {type(self).__name__} cannot be enclosed, so no distance to it can be certified.")
+
+    def trajectory(self, u: Array, x_init: Array) -> Array:
+        """`run` on unchecked inputs (n, T, E), from `x_init` of shape (1 or n, D)."""
+        n, T, _ = u.shape
+        states, x = np.empty((n, T, self.D)), np.broadcast_to(x_init, (n, self.D))
+        for t in range(T):
+            states[:, t] = x = self.step(x, u[:, t])
+        return states
+
+    def backpropagate(self, u: Array, x_init: Array, states: Array, cotangent: Array) -> Array:
+        """The gradient (n, T, E) in u of Σ cotangent·states, where `states` is the trajectory of u."""
+        n, T, _ = u.shape
+        gradient, adjoint = np.empty_like(u), np.zeros((n, self.D))
+        for t in reversed(range(T)):
+            before = states[:, t - 1] if t else np.broadcast_to(x_init, (n, self.D))
+            adjoint, gradient[:, t] = np.split(self.pullback(before, u[:, t], adjoint + cotangent[:, t]), [self.D], 1)
+        return gradient
+
+    def as_ridges(self) -> "RidgeSystem | None":
+        """The same map as one hidden layer, if it is one. `sup_distance` is much faster on those."""
+        return None
+
+    def start(self, x_init: ArrayLike | None) -> Array:
+        """`x_init` as rows of initial states, of shape (1 or n, D); the origin by default."""
+        if x_init is None:
+            return np.zeros((1, self.D))
+        states = np.atleast_2d(finite("x_init", x_init))
+        if states.ndim != 2 or states.shape[1] != self.D:
+            raise ValueError(f"x_init must have shape (D,) or (n, D) with D = {self.D}, not {np.shape(x_init)}.")
+        return np.ascontiguousarray(states)
+
+    def select(self, readout: ArrayLike) -> "Selection":
+        """The part of the system that a readout of shape (outputs, D) depends on."""
+        return Selection(self, np.arange(self.D), frozen("readout", readout, outputs=None, states=self.D))
+
+    def _points(self, x: ArrayLike, u: ArrayLike | None) -> tuple[Array, Array, tuple[int, ...]]:
+        if u is None and self.E:
+            raise ValueError(f"u is missing: this system has E = {self.E} inputs.")
+        states, inputs = np.atleast_1d(finite("x", x)), np.atleast_1d(finite("u", () if u is None else u))
+        for name, array, symbol, size in (("x", states, "D", self.D), ("u", inputs, "E", self.E)):
+            if array.shape[-1] != size:
+                raise ValueError(f"{name} must have shape (..., {symbol} = {size}), but its shape is {array.shape}.")
+        shape = np.broadcast_shapes(states.shape[:-1], inputs.shape[:-1])
+        n = int(np.prod(shape))
+        states, inputs = (np.broadcast_to(a, (*shape, a.shape[-1])).reshape(n, a.shape[-1]) for a in (states, inputs))
+        return states, inputs, shape
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(D={self.D}, E={self.E})"
+
+
+class Selection(NamedTuple):
+    """A system that stands for the states `kept` of a larger one, and the readout of those states."""
+
+    system: System
+    kept: np.ndarray
+    readout: Array
+
+    def read(self, states: Array) -> Array:
+        # By index: a zero weight on a state that overflowed would give NaN.
+        used = self.readout != 0
+        if np.isfinite(states).all():
+            return states @ self.readout.T
+        return np.stack([states[..., on] @ row[on] for row, on in zip(self.readout, used, strict=True)], axis=-1)
+
+
+def require_system(name: str, system: object) -> None:
+    if not isinstance(system, System):
+        raise ValueError(
+            f"{name} must be a system, such as a target or a Network, but it is a {type(system).__name__}. "
+            "`fit_target` makes a target of a Python function."
+        )

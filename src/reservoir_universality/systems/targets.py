@@ -1,0 +1,136 @@
+"""Target systems, and the class of Assumption 2."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arguments import Array, HypothesisError, count, nonnegative, positive
+from .domain import ROUNDING, Domain, norm
+from .system import System
+
+
+class Spectrum(NamedTuple):
+    """One output of a target, up to a constant, as Σ amplitudes·sin(frequencies·z + phases)."""
+
+    amplitudes: Array  # (K,)
+    frequencies: Array  # (K, Q)
+    phases: Array  # (K,)
+
+
+class Target(System):
+    """A state map on a `domain`, with proved upper bounds for the three constants of Assumption 2.
+
+    `M` bounds each output's Barron constant (A2-1), `L` the Lipschitz constant in the state (A2-2), and
+    `P` the norm of the values (A2-3).
+    """
+
+    domain: Domain
+    M: float
+    L: float
+    P: float
+
+    @abstractmethod
+    def spectrum(self, output: int, N: int, rng: np.random.Generator) -> Spectrum:
+        """The Fourier measure of one output, resolved finely enough for N draws."""
+
+    @property
+    def at_origin(self) -> Array:
+        """g(0, 0), of shape (D,)."""
+        return self.step(np.zeros((1, self.D)), np.zeros((1, self.E)))[0]
+
+    def fixed_point(self, u: ArrayLike | None = None) -> Array:
+        """The state x = g(x, u) of a contraction under a constant input, which is 0 by default."""
+        TargetClass.of(self).require_contraction("A unique fixed point")
+        steps = 1 + int(np.log(1e-17) / np.log(max(self.L, 1e-17)))
+        x, inputs, _ = self._points(np.zeros(self.D), np.zeros(self.E) if u is None else u)
+        self.domain.require_inputs(inputs)
+        return self.trajectory(np.tile(inputs[0], (1, steps, 1)), np.ascontiguousarray(x[:1]))[0, -1]
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(D={self.D}, E={self.E}, M={self.M:.4g}, L={self.L:.4g}, P={self.P:.4g})"
+
+
+def require_target(g: object) -> None:
+    if not isinstance(g, Target):
+        raise ValueError(
+            f"g must be a target with proved M, L and P, but it is a {type(g).__name__}. "
+            "`fit_target` makes a target of a Python function."
+        )
+
+
+def operator_norm_bound(matrix: Array, domain: Domain) -> float:
+    """An upper bound for a matrix as a map between p-norms; exact for p = 1, 2 and ∞."""
+    if not matrix.size:
+        return 0.0
+    if domain.p == 2:
+        return float(np.linalg.norm(matrix, 2))
+    riesz_thorin = np.linalg.norm(matrix, 1) ** (1 / domain.p) * np.linalg.norm(matrix, np.inf) ** (1 / domain.q)
+    return float(min(riesz_thorin, domain.norm(norm(matrix, domain.q))))
+
+
+@dataclass(frozen=True)
+class TargetClass:
+    """Assumption 2: all maps with Barron constant at most M, L-Lipschitz in the state, and bounded by P < S.
+
+    `g in G` compares g's proved bounds with these, up to rounding.
+
+    >>> from reservoir_universality import SinusoidSystem
+    >>> G = TargetClass(Domain(), M=2.0, L=0.6, P=0.8)
+    >>> SinusoidSystem(G.domain, [[0.8]], [[0.75, 1.75]], [0.0]) in G
+    True
+    """
+
+    domain: Domain
+    M: float
+    L: float
+    P: float
+
+    def __post_init__(self) -> None:
+        self.__dict__.update(M=positive("M", self.M), L=nonnegative("L", self.L), P=nonnegative("P", self.P))
+        if self.P >= self.domain.S:
+            raise HypothesisError(
+                f"Assumption A2-3 needs P < S, but P = {self.P:.4g} and S = {self.domain.S:.4g}. Lower P or enlarge S."
+            )
+
+    @classmethod
+    def of(cls, *targets: Target) -> "TargetClass":
+        """The smallest class that the targets' proved bounds place them in."""
+        count("The number of targets", len(targets))
+        for g in targets:
+            require_target(g)
+        M, L, P = np.max([(g.M, g.L, g.P) for g in targets], axis=0)
+        smallest = cls(targets[0].domain, M or 1.0, L, P)
+        for g in targets:
+            smallest.require(g)
+        return smallest
+
+    @property
+    def margin(self) -> float:
+        """S − P: how far a map may stray from a target and still keep its states in the ball."""
+        return self.domain.S - self.P
+
+    def __contains__(self, g: object) -> bool:
+        return isinstance(g, Target) and not self._objections(g)
+
+    def require(self, g: Target) -> None:
+        """Refuse a target outside the class, and say which assumption it breaks."""
+        require_target(g)
+        if objections := self._objections(g):
+            raise HypothesisError(f"The target is outside the class of Assumption 2: {'; '.join(objections)}.")
+
+    def require_contraction(self, what: str) -> None:
+        if self.L >= 1:
+            raise HypothesisError(f"{what} needs a contraction, L < 1 (Definition 39), but L = {self.L:.4g}. Lower L.")
+
+    def _objections(self, g: Target) -> list[str]:
+        if g.domain != self.domain:
+            return [f"its domain is {g.domain}, and the class's is {self.domain}"]
+        constants = [("A2-1", "M", g.M, self.M), ("A2-2", "L", g.L, self.L), ("A2-3", "P", g.P, self.P)]
+        return [
+            f"{assumption} allows {symbol} = {limit:.6g}, but the target needs a class with {symbol} ≥ {value:.6g}"
+            for assumption, symbol, value, limit in constants
+            if value > limit + ROUNDING * max(1.0, limit)
+        ]

@@ -1,0 +1,63 @@
+"""The paper's bounds as formulas, with an explicit value for its constant κ."""
+
+import math
+
+from ..measure.filters import filter_error_bound
+from ..systems.activations import Activation, Logistic, as_activation
+from ..systems.arguments import HypothesisError, count, positive
+from ..systems.domain import Domain
+from ..systems.targets import TargetClass
+
+KAPPA = 3.6
+"""A value that serves in Propositions 10 and 11. The paper only shows that one exists; the book proves this one."""
+
+
+def scalar_error_bound(Q: int, M: float, N: int, activation: Activation | None = None) -> float:
+    """Proposition 10's κ√Q·M/√N, or Proposition 11's M·(4δ(Λ) + κ√Q/√N) for a sigmoid.
+
+    >>> scalar_error_bound(Q=4, M=1.0, N=100)
+    0.72
+    """
+    activation = as_activation(activation)
+    bias = 4 * activation.delta if isinstance(activation, Logistic) else 0.0
+    return positive("M", M) * (bias + KAPPA * math.sqrt(count("Q", Q)) / math.sqrt(count("N", N)))
+
+
+def map_error_bound(domain: Domain, M: float, N: int, activation: Activation | None = None) -> float:
+    """Lemma 18: D^(1/p) times the bound for one output. Adding Γ gives Lemma 35's p(N, Γ)."""
+    return domain.D ** (1 / domain.p) * scalar_error_bound(domain.Q, M, N, activation)
+
+
+def smallest_N(domain: Domain, M: float, error: float, activation: Activation | None = None) -> int:
+    """The least N for which `map_error_bound` is at most `error`.
+
+    >>> smallest_N(Domain(), M=2.0, error=0.18)
+    3200
+    """
+    sampling = map_error_bound(domain, M, 1)
+    bias = map_error_bound(domain, M, 1, activation) - sampling
+    if positive("error", error) <= bias:
+        raise HypothesisError(f"No N reaches {error:.4g}: the sigmoid alone costs {bias:.4g}. Raise Λ.")
+    return max(1, math.ceil((sampling / (error - bias)) ** 2 * (1 - 1e-14)))
+
+
+def memory_error_bound(S: float, L: float, order: int) -> float:
+    """Lemma 43: a cascade of this order is within 2S·L^order of a contraction's left-infinite filter."""
+    if not 0 <= L < 1:
+        raise HypothesisError(f"Lemma 43 needs a contraction, L < 1 (Definition 39), but L = {L:.4g}. Lower L.")
+    return 2 * positive("S", S) * L ** count("order", order)
+
+
+def smallest_order(S: float, L: float, error: float) -> int:
+    """The least order for which `memory_error_bound` is at most `error`."""
+    if memory_error_bound(S, L, 1) <= positive("error", error):
+        return 1
+    return math.ceil(math.log(error / (2 * S)) / math.log(L))
+
+
+def allowed_map_error(G: TargetClass, epsilon: float, T: int) -> float:
+    """The largest error between maps for which Lemma 21 applies and promises ε over T steps."""
+    allowed = min(G.margin, positive("epsilon", epsilon) / filter_error_bound(1.0, G.L, T))
+    if allowed < 1e-100:
+        raise ValueError(f"With L = {G.L:g} and T = {T}, ε = {epsilon:g} needs a map error below 1e-100. Shorten T.")
+    return allowed

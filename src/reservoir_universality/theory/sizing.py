@@ -1,0 +1,67 @@
+"""Choose N, Γ and the order from a wanted error, or from N."""
+
+import math
+
+from ..systems.activations import Activation, Logistic, ReLU
+from ..systems.arguments import count, positive
+from ..systems.targets import TargetClass
+from .bounds import allowed_map_error, map_error_bound, smallest_N, smallest_order
+from .universal import UniversalReservoir
+
+# N grows with the inverse square of its share of the error, and the size only with the logarithm of the others'.
+_GRID_SHARE, _MEMORY_SHARE = 0.1, 0.1
+
+
+def reservoir_for(G: TargetClass, epsilon: float, T: int | None = None, *, sigmoid: bool = False) -> UniversalReservoir:
+    """A reservoir whose worst error over G is at most ε: Theorem 25's for T steps, or Theorem 41's without T.
+
+    A cascade spends a tenth of ε on its finite memory, and Γ takes a tenth of the error between maps.
+    `sigmoid` selects the logistic function with Section 7.3's Λ = √N.
+
+    >>> from reservoir_universality import Domain
+    >>> R = reservoir_for(TargetClass(Domain(), M=2.0, L=0.6, P=0.8), epsilon=0.45)
+    >>> R.N, R.order, R.error_bound() <= 0.45
+    (4715, 8, True)
+    """
+    epsilon, order = positive("epsilon", epsilon), None
+    if T is None:
+        G.require_contraction("Theorem 41")
+        T = order = smallest_order(G.domain.S, G.L, _MEMORY_SHARE * epsilon)
+        epsilon *= 1 - _MEMORY_SHARE
+    allowed = allowed_map_error(G, epsilon, T) * (1 - 1e-12)
+    sampling = (1 - _GRID_SHARE) * allowed
+    activation: Activation = ReLU()
+    if sigmoid:
+        # δ(Λ) ≤ 2·ln 2 / Λ, so with Λ = √N the bias falls like the sampling error.
+        bias = 8 * math.log(2) * G.M * G.domain.D ** (1 / G.domain.p)
+        N = math.ceil(((map_error_bound(G.domain, G.M, 1) + bias) / sampling) ** 2)
+        activation = Logistic(math.sqrt(N))
+    else:
+        N = smallest_N(G.domain, G.M, sampling)
+    return UniversalReservoir(G, N, _GRID_SHARE * allowed, order, activation=activation)
+
+
+def balanced_cascade(G: TargetClass, N: int, scale: float, *, sigmoid: bool = False) -> UniversalReservoir:
+    """Proposition 45's cascade: Γ = scale / √N, and the least order T ≥ 1 with Lᵀ ≤ 1 / √N.
+
+    >>> from reservoir_universality import Domain
+    >>> R = balanced_cascade(TargetClass(Domain(), M=2.0, L=0.6, P=0.8), N=4096, scale=1.28)
+    >>> R.Gamma, R.order
+    (0.02, 9)
+    """
+    G.require_contraction("Proposition 45")
+    root = math.sqrt(count("N", N))
+    order, activation = smallest_order(0.5, G.L, 1 / root), Logistic(root) if sigmoid else ReLU()
+    return UniversalReservoir(G, N, positive("scale", scale) / root, order, activation=activation)
+
+
+def rate_constant(G: TargetClass, scale: float) -> float:
+    """A constant C with which `balanced_cascade`'s error is at most C / √N for ReLUs: Proposition 45(i)."""
+    G.require_contraction("Proposition 45")
+    return 2 * G.domain.S + (map_error_bound(G.domain, G.M, 1) + scale) / (1 - G.L)
+
+
+def log10_nodes_bound(G: TargetClass, N: int) -> float:
+    """The logarithm of N^(12D(D+E+2)N + 3D + 2), Proposition 45(ii)'s order for the number of hidden nodes."""
+    D = G.domain.D
+    return (12 * D * (G.domain.Q + 2) * N + 3 * D + 2) * math.log10(count("N", N))

@@ -1,0 +1,151 @@
+"""The paper's one reservoir for a whole class: Theorems 38 and 44."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..measure.distance import Distance
+from ..measure.filters import filter_error_bound
+from ..measure.maps import sup_distance
+from ..systems.activations import Activation
+from ..systems.arguments import Array, HypothesisError, Immutable, Indices, Seed, count
+from ..systems.composition import cascade
+from ..systems.domain import ROUNDING
+from ..systems.network import Network
+from ..systems.simulation import as_inputs, run
+from ..systems.system import System
+from ..systems.targets import Target, TargetClass
+from .barron import approximate
+from .bounds import map_error_bound, memory_error_bound, smallest_N
+from .covering import Covering
+
+
+@dataclass(frozen=True, eq=False)
+class Readout:
+    """The matrix that passes one component's state and ignores all others, stored as that component's `address`.
+
+    `certified` says that the component is proved to lie within p(N, Γ) of the target, `distance` is the
+    enclosure that settled it, and `draws` counts the networks that were tried.
+    """
+
+    address: Indices = field(repr=False)
+    certified: bool
+    draws: int
+    distance: Distance = field(repr=False)
+    covering: Covering = field(repr=False)
+
+
+class UniversalReservoir(Immutable):
+    """Every network of a `Covering`, side by side: Theorem 38's reservoir, fixed before any target is seen.
+
+    With an `order` it is Theorem 44's cascade of that reservoir. Components do not interact, so running the
+    one that a readout selects gives exactly the output of the whole. Any N and Γ make a reservoir;
+    `error_bound` checks that they meet the theorem's hypothesis.
+
+    >>> from reservoir_universality import Domain, SinusoidSystem
+    >>> G = TargetClass(Domain(), M=2.0, L=0.6, P=0.8)
+    >>> R = UniversalReservoir(G, N=4096, Gamma=0.02)
+    >>> W = R.readout(SinusoidSystem(G.domain, [[0.8]], [[0.75, 1.75]], [0.0]), rng=0)
+    >>> W.certified, R.run(np.zeros((20, 1)), W).shape, round(R.error_bound(T=20), 3)
+    (True, (20, 1), 0.448)
+    """
+
+    G: TargetClass
+    covering: Covering
+    N: int
+    Gamma: float
+    order: int | None
+    activation: Activation
+    x_init: Array
+
+    def __init__(
+        self,
+        G: TargetClass,
+        N: int,
+        Gamma: float,
+        order: int | None = None,
+        *,
+        activation: Activation | None = None,
+        x_init: ArrayLike | None = None,
+    ) -> None:
+        covering = Covering(G.domain, G.M, N, Gamma, activation=activation)
+        self._set(G=G, covering=covering, N=covering.N, Gamma=covering.Gamma, activation=covering.family.activation)
+        self._set(order=None if order is None else count("order", order), x_init=G.domain.initial_state(x_init))
+
+    @property
+    def map_error_bound(self) -> float:
+        """Lemma 35's p(N, Γ): every target is this close to some component."""
+        return map_error_bound(self.G.domain, self.G.M, self.N, self.activation) + self.Gamma
+
+    @property
+    def log10_hidden_nodes(self) -> float:
+        """The logarithm of the number of hidden nodes, over all components and stages."""
+        return self.covering.log10_size + math.log10(self.G.domain.D * self.covering.family.nodes * (self.order or 1))
+
+    def error_bound(self, T: int | None = None) -> float:
+        """The worst error over the class: Theorem 38's for T steps, or Theorem 44's for a cascade.
+
+        A cascade's bound holds from step `order` on, for inputs of any length, so it needs no T.
+        """
+        G, p = self.G, self.map_error_bound
+        theorem = "Theorem 38" if self.order is None else "Theorem 44"
+        if self.order is not None:
+            G.require_contraction(theorem)
+        if p > G.margin * (1 + ROUNDING):
+            mend = f"Take Γ below {G.margin:.3g}."
+            if self.Gamma < G.margin:
+                N = smallest_N(G.domain, G.M, G.margin - self.Gamma, self.activation)
+                mend = f"With Γ = {self.Gamma:g}, take N ≥ {N}."
+            raise HypothesisError(
+                f"{theorem} needs p(N, Γ) ≤ S − P, but p = {p:.3g} and S − P = {G.margin:.3g}. {mend}"
+            )
+        if self.order is not None:
+            return memory_error_bound(G.domain.S, G.L, self.order) + filter_error_bound(p, G.L, self.order)
+        if T is None:
+            raise ValueError("Theorem 38's bound needs the input length T. For all lengths at once, give an `order`.")
+        return filter_error_bound(p, G.L, T)
+
+    def readout(self, g: Target, rng: Seed = None, *, max_draws: int = 20, max_boxes: int | None = None) -> Readout:
+        """The readout-choosing rule: draw Lemma 18's network for g, and select its nearest component.
+
+        A draw that is proved further than p(N, Γ) from g is replaced. If the budget of boxes or of draws runs
+        out before one is proved close enough, the readout is returned with `certified` false.
+        """
+        self.G.require(g)
+        rng, p, draws, max_draws = np.random.default_rng(rng), self.map_error_bound, 0, count("max_draws", max_draws)
+        while True:
+            address = self.covering.locate(approximate(g, self.N, self.G.M, rng, activation=self.activation))
+            gap = sup_distance(g, self.covering[address], self.G.domain, threshold=p, max_boxes=max_boxes)
+            draws += 1
+            if gap.lower <= p or draws == max_draws:
+                address.flags.writeable = False
+                return Readout(address, gap.upper <= p, draws, gap, self.covering)
+
+    def component(self, W: Readout) -> Network:
+        """The network that W selects."""
+        if not isinstance(W, Readout):
+            raise ValueError(f"The readout must come from `R.readout(g)`, but it is a {type(W).__name__}.")
+        if (W.covering.family, W.covering.Gamma) != (self.covering.family, self.Gamma):
+            raise ValueError(f"This readout belongs to another reservoir: its address is in {W.covering}.")
+        return self.covering[W.address]
+
+    def selected(self, W: Readout) -> tuple[System, Array]:
+        """All of the reservoir that W's output depends on, and W as a matrix on those states."""
+        if self.order is None:
+            return self.component(W), np.eye(self.G.domain.D)
+        stages = cascade(self.component(W), self.x_init, self.order)
+        return stages, stages.last_stage()
+
+    def run(self, u: ArrayLike, W: Readout) -> Array:
+        """The outputs (..., T, D) for inputs (..., T, E) in the ball, with every component started at `x_init`."""
+        inputs = as_inputs(u, self.G.domain.E)
+        self.G.domain.require_inputs(inputs)
+        system, _ = self.selected(W)
+        return run(system, inputs, self.x_init)[..., -self.G.domain.D :]
+
+    def __repr__(self) -> str:
+        stages = "" if self.order is None else f", order={self.order}"
+        size = f"10^{self.covering.log10_size:,.0f} components"
+        return f"UniversalReservoir(N={self.N}, Gamma={self.Gamma:.3g}{stages}; {size})"

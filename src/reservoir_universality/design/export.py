@@ -1,0 +1,33 @@
+"""Run a network in ReservoirPy."""
+
+from typing import Any
+
+import numpy as np
+
+from ..systems.activations import Logistic
+from ..systems.arguments import Array, require_memory
+from ..systems.composition import Composition
+from ..systems.network import Network
+
+
+def reservoirpy_arguments(network: Network | Composition) -> tuple[dict[str, Any], Array]:
+    """h(t) = ρ(BA·h(t−1) + Cu(t) + d) and s(t) = A·h(t): equation (5) with its hidden nodes as the state.
+
+    Gives the arguments of ReservoirPy's `Reservoir`, and the matrix (D, H + 1) that reads s from h. The extra
+    node carries e. It is 0 before the first step and constant after, so that h = 0 stands for s = 0.
+
+        from reservoirpy.nodes import Reservoir
+        arguments, A = ru.reservoirpy_arguments(network)
+        states = Reservoir(**arguments).run(u) @ A.T    # the same as ru.run(network, u)
+
+    >>> arguments, A = reservoirpy_arguments(Network([[2.0]], [[0.25]], [[1.0]], [0.0], [0.5]))
+    >>> arguments["W"].tolist(), A.tolist()
+    ([[0.5, 0.125], [0.0, 0.0]], [[2.0, 0.5]])
+    """
+    if not isinstance(network, Network | Composition):
+        raise ValueError(f"network must be a Network or a composition of them, but it is a {type(network).__name__}.")
+    f = network.dense()
+    require_memory("The matrix BA", (f.H + 1) ** 2)
+    activation, bias, level = ("sigmoid", 0.0, 0.5) if isinstance(f.activation, Logistic) else ("relu", 1.0, 1.0)
+    A, (B, C) = np.column_stack([f.A, f.e / level]), (np.pad(matrix, ((0, 1), (0, 0))) for matrix in (f.B, f.C))
+    return {"W": B @ A, "Win": C, "bias": np.append(f.d, bias), "lr": 1.0, "activation": activation}, A

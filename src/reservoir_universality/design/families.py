@@ -1,0 +1,77 @@
+"""Families of targets, each the image of a cube of parameters."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..systems.arguments import Array, Seed, count
+from ..systems.domain import Domain
+from ..systems.sinusoids import SinusoidSystem
+from ..systems.targets import Target
+
+
+@dataclass(frozen=True)
+class TargetFamily:
+    """The targets `member(θ)`, for θ in the cube [−1, 1]^`parameters`.
+
+    >>> from reservoir_universality import LinearSystem
+    >>> filters = TargetFamily(lambda theta: LinearSystem(Domain(), [0.5 * theta], [[0.4]]), parameters=1)
+    >>> len(filters.sample(3, rng=0))
+    3
+    """
+
+    member: Callable[[Array], Target]
+    parameters: int
+
+    def __post_init__(self) -> None:
+        self.__dict__.update(parameters=count("parameters", self.parameters))
+
+    def sample(self, n: int, rng: Seed = None) -> list[Target]:
+        """n members, with θ uniform on the cube."""
+        return [
+            self.member(theta) for theta in np.random.default_rng(rng).uniform(-1, 1, (count("n", n), self.parameters))
+        ]
+
+
+def _sines(amplitudes: Array | list[float], theta: Array, w: float, v: tuple[float, float]) -> Target:
+    """Σ amplitudes·sin(wx + vu + φ), where θ places each term's w in ±`w`, v in the range `v`, and φ."""
+    in_state, in_input, phase = theta.reshape(3, -1)
+    frequencies = np.column_stack([w * in_state, np.interp(in_input, (-1, 1), v)])
+    return SinusoidSystem(Domain(), np.atleast_2d(amplitudes), frequencies, np.pi * phase)
+
+
+def _four_terms(theta: Array) -> Target:
+    shares = theta[:4] if theta[:4].any() else np.ones(4)
+    return _sines(0.8 * shares / np.abs(shares).sum(), theta[4:], 0.75, (-3.0, 3.0))
+
+
+def _coupled_pair(theta: Array) -> Target:
+    frequencies = np.column_stack([0.375 * theta[:4].reshape(2, 2), 1.25 + 0.75 * theta[4:6]])
+    return SinusoidSystem(Domain(D=2), 0.8 * np.eye(2), frequencies, np.pi * theta[6:])
+
+
+_FAMILIES = {
+    "F1": TargetFamily(lambda theta: _sines([0.8], theta, 0.75, (0.5, 2.0)), 3),
+    "F2": TargetFamily(_four_terms, 16),
+    "two tones": TargetFamily(lambda theta: _sines([0.5, 0.3], theta, 0.75, (-2.0, 2.0)), 6),
+    "slow": TargetFamily(lambda theta: _sines([0.8], theta, 1.125, (0.2, 1.0)), 3),
+    "coupled": TargetFamily(_coupled_pair, 8),
+}
+
+
+def sinusoid_family(name: str) -> TargetFamily:
+    """Sums of terms a·sin(w·x + vu + φ), with any phases φ, on S = I = 1, p = ∞ and E = 1. All have P ≤ 0.8.
+
+    - "F1": one term, with a = 0.8, |w| ≤ 0.75 and v in [0.5, 2].
+    - "F2": four terms, with Σ|a| = 0.8, |w| ≤ 0.75 and |v| ≤ 3.
+    - "two tones": two terms, with a = 0.5 and 0.3, |w| ≤ 0.75 and |v| ≤ 2.
+    - "slow": one term, with a = 0.8, |w| ≤ 1.125 and v in [0.2, 1], so that L reaches 0.9.
+    - "coupled": D = 2, and one term for each state, with a = 0.8, ‖w‖∞ ≤ 0.375 and v in [0.5, 2].
+
+    >>> sinusoid_family("F1").member(np.array([1.0, 1.0, 0.0]))
+    SinusoidSystem(D=1, E=1, M=2.2, L=0.6, P=0.8)
+    """
+    if name not in _FAMILIES:
+        raise ValueError(f"There is no family {name!r}. The names are {', '.join(map(repr, _FAMILIES))}.")
+    return _FAMILIES[name]

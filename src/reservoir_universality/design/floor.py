@@ -1,0 +1,89 @@
+"""A lower bound on the error of every reservoir with n states and a linear readout."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..systems.arguments import Array, Seed, count, frozen
+from ..systems.system import System
+from ..systems.targets import Target
+from .samples import as_targets, responses, rows, training_inputs
+from .subspace import first_mix, refine, residuals, reweigh, uniform
+
+
+@dataclass(frozen=True, eq=False)
+class Floor:
+    """The bound `value`, with all that is needed to check it. Made by `error_floor`.
+
+    `w` weighs the rows of X and `v` its columns. If X came from targets, it is their states on `inputs`
+    (n, T, E), reshaped to (n·T, J·D).
+
+    >>> error_floor(np.eye(4), states=3, rounds=0).w
+    array([0.25, 0.25, 0.25, 0.25])
+    """
+
+    value: float
+    w: Array = field(repr=False)
+    v: Array = field(repr=False)
+    inputs: Array | None = field(repr=False)
+
+
+def error_floor(
+    targets: Sequence[Target] | ArrayLike,
+    states: int,
+    T: int = 40,
+    rng: Seed = 0,
+    *,
+    samples: int = 6000,
+    rounds: int = 30,
+) -> Floor:
+    """(Σ over k > n of σₖ²(diag(√w) X diag(√v)))^½ ≤ the worst error of any reservoir with n `states`.
+
+    X holds the targets' states, samples by targets; it may be given in place of the targets. Whatever the
+    reservoir, its linear readouts form a matrix of rank n. By Eckart and Young, that misses X by at least this
+    much in the weighted mean square, and so in some entry. The bound is on the worst of these targets, hence
+    of any family that holds them, and not on a smaller sample.
+
+    It is true for any probability weights w and v. They are improved for `rounds` rounds from uniform ones,
+    and the value then comes from a full SVD, less an allowance for its rounding.
+
+    >>> round(error_floor(np.diag([2.0, 2.0]), states=1).value, 6)  # Attained by [[1, 1], [1, 1]].
+    1.0
+    """
+    states, rounds, rng = count("states", states), count("rounds", rounds, 0), np.random.default_rng(rng)
+    if isinstance(targets, Sequence) and (not targets or isinstance(targets[0], System)):
+        members, domain = as_targets(targets)  # type: ignore[arg-type]
+        inputs = training_inputs(domain, samples, T, rng)
+        X = rows(responses(members, inputs))
+    else:
+        inputs, X = None, frozen("X", targets, samples=None, targets=None)  # type: ignore[arg-type]
+        count("The number of entries of X", X.size)
+    w, v = _weights(X, states, rounds if states < min(X.shape) else 0, rng)
+    weighted = X[np.ix_(w > 0, v > 0)] * np.sqrt(w[w > 0])[:, None] * np.sqrt(v[v > 0])
+    sigma = np.linalg.svd(weighted, compute_uv=False)
+    allowance = np.finfo(float).eps * max(weighted.shape) * sigma[0]
+    return Floor(float(np.linalg.norm(np.maximum(sigma[states:] - allowance, 0.0))), w, v, inputs)
+
+
+def _weights(X: Array, n: int, rounds: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """The squared bound's gradient in a weight is its row's or column's mean square residual, so follow that."""
+    (height, width), enough = X.shape, 12 * n + 200
+    w, v, kept_rows, kept_columns = uniform(height), uniform(width), np.arange(height), np.arange(width)
+    best, best_w, best_v = 0.0, w, v
+    mix = first_mix(X, n, rng)
+    for step in range(rounds):
+        subspace = refine(X, w, v, mix)
+        left = residuals(X, w, v, subspace, n)
+        if (energy := float(w @ left.row_means)) > best:
+            best, best_w, best_v = energy, np.zeros(height), np.zeros(width)
+            best_w[kept_rows], best_v[kept_columns] = w, v
+        w, v = reweigh(w, left.row_means, 0.6, 1e-6), reweigh(v, left.column_means, 0.6, 1e-6)
+        # The weights gather on few rows and columns, and later rounds need no others.
+        i, j = (np.argsort(-a, kind="stable")[: max(enough, 4 * len(a) // 5 if step else len(a))] for a in (w, v))
+        i, j = np.sort(i), np.sort(j)
+        if (len(i), len(j)) != X.shape:
+            X, kept_rows, kept_columns = X[np.ix_(i, j)], kept_rows[i], kept_columns[j]
+        w, v, mix = w[i] / w[i].sum(), v[j] / v[j].sum(), subspace.mix[j]
+    return best_w, best_v

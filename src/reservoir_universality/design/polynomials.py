@@ -1,0 +1,55 @@
+"""Products of past inputs, the terms of a Volterra series, as a baseline."""
+
+import heapq
+from typing import TypeAlias
+
+import numpy as np
+
+from ..systems.arguments import Array, Indices, count, positive
+from ..systems.system import System
+
+Term: TypeAlias = tuple[tuple[int, ...], ...]  # The exponents of u(t), u(t−1), …
+
+
+class PolynomialFeatures(System):
+    """The `states` products u(t)^a₀ u(t−1)^a₁ … u(t−k)^aₖ with the least degree + `lag_cost`·k.
+
+    Each is a power of u(t) times another's previous value, so they form a reservoir. A product is 0 until step
+    k + 1, even if aₖ = 0, which lets a readout follow the targets' first steps. `terms` lists the exponents.
+
+    >>> from reservoir_universality import run
+    >>> features = PolynomialFeatures(states=5, lag_cost=1.5)
+    >>> features.terms
+    (((0,),), ((1,),), ((0,), (0,)), ((2,),), ((0,), (1,)))
+    >>> run(features, [2.0, 3.0])
+    array([[1., 2., 0., 4., 0.],
+           [1., 3., 1., 9., 2.]])
+    """
+
+    terms: tuple[Term, ...]
+    _exponents: Indices
+    _parents: Indices
+    echo_state_proved = True  # Its memory is finite.
+
+    def __init__(self, states: int, E: int = 1, *, lag_cost: float = 1.0) -> None:
+        D, E, lag_cost = count("states", states), count("E", E, 0), positive("lag_cost", lag_cost)
+        zero = (0,) * E
+        places: dict[Term, int] = {}
+        queue: list[tuple[float, Term]] = [(0.0, (zero,))]
+        while len(places) < D:
+            term = heapq.heappop(queue)[1]
+            if term in places:
+                continue
+            places[term] = len(places)
+            raised = [(tuple(a + (i == k) for i, a in enumerate(term[0])), *term[1:]) for k in range(E)]
+            for child in (*raised, (zero, *term)):
+                heapq.heappush(queue, (sum(map(sum, child)) + lag_cost * (len(child) - 1), child))
+        exponents = np.array([term[0] for term in places], dtype=np.int64)
+        parents = np.array([places.get(term[1:], -1) for term in places])
+        self._set(D=D, E=E, terms=tuple(places), _exponents=exponents, _parents=parents)
+
+    def step(self, x: Array, u: Array) -> Array:
+        products = np.where(self._parents < 0, 1.0, x[:, self._parents])
+        for values, exponents in zip(u.T, self._exponents.T, strict=True):
+            products *= np.vander(values, exponents.max() + 1, increasing=True)[:, exponents]
+        return products

@@ -1,0 +1,111 @@
+"""Linear readouts for any reservoir, fitted to targets or to records."""
+
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..systems.arguments import Array, Seed, count, finite, positive
+from ..systems.simulation import as_inputs, run
+from ..systems.system import System
+from ..systems.targets import Target
+from .minimax import minimax, ridge
+from .samples import as_targets, require_reservoir, responses, training_inputs
+
+Method: TypeAlias = Literal["minimax", "ridge", "component"]
+
+GAIN = 1e4  # The default bound on a readout's norm, in units of max |y| / max |x|.
+
+
+def fit_readout(
+    reservoir: System | ArrayLike,
+    g: Target | Sequence[Target] | tuple[ArrayLike, ArrayLike] | ArrayLike,
+    T: int = 40,
+    rng: Seed = 0,
+    *,
+    washout: int = 0,
+    max_norm: float | None = None,
+    method: Method = "minimax",
+    samples: int | None = None,
+) -> Array:
+    """W = argmin max |y(t) − Wx(t)| over the samples, each row with ‖w‖₂ ≤ `max_norm`; of shape (D, states).
+
+    `reservoir` is any system, run from 0, and `g` is one of:
+
+    - a target, which is run on sequences of length T, with `samples` steps in all (at least 16,000 by default);
+    - a list of J targets, for readouts (J, D, states) at a fraction of the cost of J calls;
+    - a pair `(u, y)` of recorded inputs (..., T, E) and outputs (..., T, D);
+    - outputs (..., T, D), if `reservoir` is an array of features (..., T, states).
+
+    All steps count, as in Definition 8, unless a `washout` drops the first few. `max_norm` is
+    10⁴·max|y| / max|x| by default. The minimum is met to within about 2%. `method="ridge"` fits least squares
+    within the same norm, and `method="component"` picks the best block of D states, as Theorem 38's readout does.
+
+    >>> from reservoir_universality import Domain, LinearSystem
+    >>> fit_readout([[1.0], [1.0], [1.0]], [0.0, 0.0, 1.0]).round(2)  # Least squares would give 1/3.
+    array([[0.5]])
+    >>> fit_readout(LinearSystem(Domain(), [[0.5]], [[0.1]]), LinearSystem(Domain(), [[0.5]], [[0.3]])).round(6)
+    array([[3.]])
+    """
+    if not isinstance(reservoir, System):
+        return fit_arrays(reservoir, g, washout, max_norm, method)
+    if isinstance(g, tuple | list) and len(g) == 2 and not isinstance(g[0], System):
+        return fit_arrays(run(reservoir, as_inputs(g[0], reservoir.E)), g[1], washout, max_norm, method)
+    if isinstance(g, np.ndarray):
+        raise ValueError("g is one array, but records come as a pair: call fit_readout(reservoir, (u, y)).")
+    targets, domain = as_targets(g if isinstance(g, Sequence) else [g])  # type: ignore[arg-type, list-item]
+    require_reservoir(reservoir, domain)
+    samples = max(16_000, 8 * reservoir.D) if samples is None else samples
+    u = training_inputs(domain, samples, T, np.random.default_rng(rng))
+    W = fit_arrays(run(reservoir, u), responses(targets, u), washout, max_norm, method, domain.D)
+    return W.reshape(len(targets), domain.D, -1) if isinstance(g, Sequence) else W
+
+
+def fit_arrays(
+    features: object,
+    outputs: object,
+    washout: int = 0,
+    max_norm: float | None = None,
+    method: Method = "minimax",
+    D: int | None = None,
+) -> Array:
+    """Weights (outputs, states). Each D outputs belong to one target; by default all do."""
+    X, Y = _samples(features, outputs, count("washout", washout, 0))
+    if method == "component":
+        return _best_components(X, Y, D or Y.shape[1])
+    if method not in ("minimax", "ridge"):
+        raise ValueError(f"method must be 'minimax', 'ridge' or 'component', but it is {method!r}.")
+    if len(X) < X.shape[1]:
+        raise ValueError(
+            f"{X.shape[1]} states are more than {len(X)} samples can support. Record more steps, or use fewer states."
+        )
+    scale, units = np.abs(X).max() or 1.0, np.abs(Y).max(axis=0)
+    units[units == 0] = 1.0
+    radii = np.full(len(units), GAIN) if max_norm is None else positive("max_norm", max_norm) * scale / units
+    X, Y = X / scale, Y / units
+    W = minimax(X, Y, radii) if method == "minimax" else ridge(X, Y, radii.min())
+    return W * (units / scale)[:, None]
+
+
+def _samples(features: object, outputs: object, washout: int) -> tuple[Array, Array]:
+    X, Y = finite("The reservoir's states", features), finite("The outputs y", outputs)  # type: ignore[arg-type]
+    Y = Y[..., None] if Y.shape == X.shape[:-1] else Y
+    if X.ndim < 2 or X.shape[:-1] != Y.shape[:-1] or not (X.size and Y.size):
+        raise ValueError(
+            "The states (..., T, states) and the outputs (..., T, D) must cover the same steps, at least one, "
+            f"but their shapes are {X.shape} and {Y.shape}."
+        )
+    if washout >= X.shape[-2]:
+        raise ValueError(f"washout must be below T, but washout = {washout} and T = {X.shape[-2]}.")
+    return X[..., washout:, :].reshape(-1, X.shape[-1]), Y[..., washout:, :].reshape(-1, Y.shape[-1])
+
+
+def _best_components(X: Array, Y: Array, D: int) -> Array:
+    from scipy.spatial.distance import cdist
+
+    if X.shape[1] % D:
+        raise ValueError(f"A component has D = {D} states, which does not divide the reservoir's {X.shape[1]}.")
+    wanted, offered = (np.ascontiguousarray(array.T).reshape(-1, D * len(X)) for array in (Y, X))
+    best = cdist(wanted, offered, "chebyshev").argmin(axis=1)
+    return np.eye(X.shape[1])[(D * best[:, None] + np.arange(D)).ravel()]

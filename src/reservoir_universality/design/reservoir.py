@@ -1,0 +1,170 @@
+"""Design one small reservoir for a list of targets."""
+
+import math
+from collections.abc import Iterable
+from typing import NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..systems.arguments import Array, Seed, count, positive
+from ..systems.simulation import as_inputs
+from ..systems.targets import Target
+from .basis import Basis
+from .realisation import realise
+from .relatives import relatives
+from .samples import as_targets, training_inputs
+from .search import Screen, worst_case
+from .splines import Round, SplineReservoir
+
+_MOST_STATES = 512  # Where the search for a size that meets a tolerance gives up.
+_ALIKE = 1.5  # Relatives whose median miss is more than this many times the targets' are not of their family.
+
+
+def design_reservoir(
+    targets: Iterable[Target],
+    states: int | None = None,
+    T: int = 40,
+    rng: Seed = 0,
+    *,
+    tolerance: float | None = None,
+    inputs: ArrayLike | None = None,
+    samples: int = 10_000,
+    rounds: int = 2,
+) -> SplineReservoir:
+    """One ReLU network s(t) = f(s(t−1), u(t)), from s = 0, with x_g(t) ≈ W_g s(t) for every target g.
+
+    The states are the leading singular vectors of the targets' responses to `samples` steps of input, weighted
+    towards the worst targets and steps. A long list is cut to its hardest members. Sums of sinusoids are also
+    recombined into further hard ones, if those behave like the list. The network is fitted to advance the states.
+
+    Each round ends with `worst_case`, whose error goes into `history` and whose targets and inputs join the next;
+    the best round is returned. `inputs` (n, T, E) join the samples from the start.
+
+    Give `states` (64 by default), or a `tolerance`: the size then grows until the searched error on these
+    targets is below it. Other members of their family may do worse, so check those with `score`.
+
+    >>> from reservoir_universality import score, sinusoid_family
+    >>> family = sinusoid_family("F1")
+    >>> small = design_reservoir(family.sample(100, rng=0), states=16, T=10, samples=2000, rounds=1)
+    >>> small.D, score(small, family.sample(5, rng=1), T=10, samples=2000) < 0.15
+    (16, True)
+    """
+    if states is not None and tolerance is not None:
+        raise ValueError(f"Give states or tolerance, not both, but states = {states} and tolerance = {tolerance}.")
+    rounds = count("rounds", rounds)
+    design = _Design(targets, count("T", T), inputs, count("samples", samples), np.random.default_rng(rng))
+    if tolerance is None:
+        best = design.attempt(count("states", 64 if states is None else states), rounds)[1]
+    else:
+        best = _smallest(design, positive("tolerance", tolerance), rounds)
+    return SplineReservoir(*best.splines, best.weights, best.constant, design.history)
+
+
+class _Unsupported(ValueError):
+    def __init__(self, message: str, rank: int = 0) -> None:
+        super().__init__(message)
+        self.rank = rank
+
+
+class _Design:
+    """What the attempts at different sizes share."""
+
+    def __init__(
+        self, targets: Iterable[Target], T: int, inputs: ArrayLike | None, samples: int, rng: np.random.Generator
+    ) -> None:
+        (self.targets, self.domain), self.T, self.samples, self.rng = as_targets(targets), T, samples, rng
+        # Inputs shorter than the targets' memory would not reach the states of a long run.
+        L = max(g.L for g in self.targets)
+        memory = math.ceil(math.log(0.02) / math.log(max(L, 0.02))) if L < 1 else T
+        self.length = max(T, min(memory, 200))
+        self.inputs = self._padded(np.zeros((0, T, self.domain.E)) if inputs is None else inputs)
+        self.domain.require_inputs(self.inputs)
+        self.history: list[Round] = []
+
+    def _padded(self, inputs: ArrayLike) -> Array:
+        """Sequences (..., T, E) that hold their last value up to the samples' length."""
+        u = as_inputs(inputs, self.domain.E)
+        if u.shape[-2] != self.T:
+            raise ValueError(f"inputs must have T = {self.T} steps, but their shape is {u.shape}.")
+        u = u.reshape(math.prod(u.shape[:-2]), *u.shape[-2:])
+        return np.pad(u, ((0, 0), (0, self.length - self.T), (0, 0)), mode="edge")
+
+    def attempt(self, states: int, rounds: int) -> tuple[float, SplineReservoir]:
+        """The best of some rounds at one size, and its error."""
+        basis, tried = self._basis(states), []
+        for remaining in reversed(range(rounds)):
+            network = realise(basis, self.rng)
+            found = worst_case(network, self.targets, self.T, self.rng, samples=len(basis.X))
+            self.history.append(Round(states, network.H, found.error))
+            tried.append((found.error, network))
+            if remaining:
+                basis.learn(list(found.targets[:states]), self._padded(found.inputs))
+                basis.improve(3)
+        return min(tried, key=lambda pair: pair[0])
+
+    def _basis(self, states: int) -> Basis:
+        columns = len(self.targets) * self.domain.D
+        if states > columns:
+            self._refuse(states, columns)
+        u = training_inputs(self.domain, max(self.samples, 40 * states), self.length, self.rng)
+        pool = self._hardest(states, u[: -(-(16 * states + 500) // self.length)])
+        for targets in (pool, self.targets):  # A list with many repeats may need all of its members.
+            basis = Basis(targets, np.concatenate([u, self.inputs]), states, self.rng)
+            basis.improve(6)
+            if basis.rank == states:
+                return basis
+        self._refuse(states, basis.rank)
+
+    def _hardest(self, states: int, u: Array) -> list[Target]:
+        """The targets and relatives that a rough basis misses most, and some others. Its size bounds the work."""
+        size = (20 * states + 200) // self.domain.D + states
+        shuffled = [self.targets[j] for j in self.rng.permutation(len(self.targets))]
+        # The rough basis sees half of the targets, so that the other half can judge the relatives fairly.
+        seen, unseen = np.split(np.arange(len(shuffled)), [min(len(shuffled) // 2, size)])
+        if len(seen) * self.domain.D < 2 * states:
+            return self.targets
+        rough = Basis(shuffled[: len(seen)], u, states, self.rng)
+        rough.improve(2)
+        if rough.rank < states:
+            return self.targets
+        screen = Screen(u, rough.coordinates())
+        candidates, misses = shuffled, screen(shuffled)
+        if kin := relatives(self.targets, min(6 * len(shuffled), 8 * size), self.rng):
+            kin_misses = screen(kin)
+            if np.median(kin_misses) <= _ALIKE * np.median(misses[unseen]):
+                candidates, misses = shuffled + kin, np.concatenate([misses, kin_misses])
+        misses[: size // 5] = np.inf
+        return [candidates[j] for j in np.sort(np.argsort(-misses, kind="stable")[:size])]
+
+    def _refuse(self, states: int, rank: int) -> NoReturn:
+        raise _Unsupported(
+            f"{states} states are more than the data can support: the responses of these {len(self.targets)} "
+            f"targets span at most {rank} dimensions. Ask for fewer states, or give more varied targets.",
+            rank,
+        )
+
+
+def _smallest(design: _Design, tolerance: float, rounds: int) -> SplineReservoir:
+    """Double the size until it meets the tolerance, then bisect to within an eighth."""
+    failed, states, most, best = 0, 4, _MOST_STATES, None
+    while best is None or best.D - failed > max(1, best.D // 8):
+        try:
+            error, network = design.attempt(states, rounds)
+        except _Unsupported as refusal:
+            if refusal.rank == 0:
+                raise
+            states = most = refusal.rank
+            continue
+        if error <= tolerance:
+            best = network
+        elif best is None and states >= most:
+            closest = min(design.history, key=lambda entry: entry.error)
+            raise ValueError(
+                f"No design of up to {most} states meets tolerance = {tolerance:g}: the least error was "
+                f"{closest.error:.3g}, with {closest.states} states. Raise the tolerance."
+            )
+        else:
+            failed = states
+        states = min(2 * states, most) if best is None else (failed + best.D) // 2
+    return best

@@ -1,0 +1,126 @@
+"""Search for the target and the input on which a reservoir does worst."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..measure.worst_input import Race
+from ..systems.arguments import Array, Seed, count
+from ..systems.simulation import run
+from ..systems.system import System
+from ..systems.targets import Target
+from .families import TargetFamily
+from .readouts import fit_arrays
+from .samples import as_targets, require_reservoir, responses, rows, training_inputs
+
+_SCREENING_STEPS, _POPULATION = 2000, 64
+_WIDTH = 128  # Continuations that the search for an input tries at each step.
+
+
+@dataclass(frozen=True, eq=False)
+class WorstCase:
+    """`target`, read by `readout`, is missed by `error` on `input` (T, E). Made by `worst_case`.
+
+    `targets` are the hardest that were met and `inputs` (n, T, E) the worst, for `design_reservoir` to learn from.
+
+    >>> from reservoir_universality import concatenate, sinusoid_family
+    >>> f, g = sinusoid_family("F1").sample(2, rng=0)
+    >>> worst_case(concatenate([f]), [f, g], T=5, samples=500).target is g
+    True
+    """
+
+    error: float
+    target: Target
+    readout: Array = field(repr=False)
+    input: Array = field(repr=False)
+    targets: tuple[Target, ...] = field(repr=False)
+    inputs: Array = field(repr=False)
+
+
+class Screen:
+    """Ranks targets cheaply, by the largest residual of a least-squares readout of the `states` that u produced."""
+
+    def __init__(self, u: Array, states: Array) -> None:
+        X = states.reshape(-1, states.shape[-1])
+        energies, axes = np.linalg.eigh(X.T @ X)
+        self.u, self.whitened = u, X @ (axes / np.sqrt(np.maximum(energies, 0) + 1e-12 * energies[-1] + 1e-300))
+
+    def misses(self, Y: Array) -> Array:
+        """The largest residual in each column of Y."""
+        return np.abs(self.whitened @ (self.whitened.T @ Y) - Y).max(axis=0)
+
+    def __call__(self, targets: list[Target]) -> Array:
+        batches = (targets[first : first + 128] for first in range(0, len(targets), 128))
+        misses = np.concatenate([self.misses(rows(responses(batch, self.u))) for batch in batches])
+        return misses.reshape(len(targets), -1).max(axis=1)
+
+
+def worst_case(
+    reservoir: System,
+    targets: TargetFamily | Iterable[Target],
+    T: int = 40,
+    rng: Seed = 0,
+    *,
+    finalists: int = 4,
+    generations: int = 15,
+    samples: int = 16_000,
+) -> WorstCase:
+    """max over g and u of ‖x_g(t) − W_g s(t)‖ₚ, searched: a lower bound on the error with minimax readouts W_g.
+
+    `targets` is a list, or a family, whose cube is explored by `generations` of differential evolution. Least
+    squares ranks the targets. The hardest `finalists` get a minimax readout from `samples` steps, and a search
+    for their worst input. To learn from the result, call
+    `design_reservoir([*targets, *found.targets], inputs=found.inputs)`.
+
+    >>> from reservoir_universality import Domain, LinearSystem
+    >>> forgetful, g = LinearSystem(Domain(), [[0.0]], [[1.0]]), LinearSystem(Domain(), [[0.5]], [[0.4]])
+    >>> round(worst_case(forgetful, [g], T=3, samples=500).error, 2)  # 0.4 · (0.5 + 0.25)
+    0.3
+    """
+    T, finalists, rng = count("T", T), count("finalists", finalists), np.random.default_rng(rng)
+    members, domain = as_targets(targets.sample(1, rng) if isinstance(targets, TargetFamily) else targets)
+    require_reservoir(reservoir, domain)
+    u = training_inputs(domain, max(_SCREENING_STEPS, 8 * reservoir.D), T, rng)
+    screen = Screen(u, run(reservoir, u))
+    if isinstance(targets, TargetFamily):
+        members, misses = _evolve(targets, screen, count("generations", generations), rng)
+    else:
+        misses = screen(members)
+    hardest = [members[j] for j in np.argsort(-misses, kind="stable")[: max(finalists, len(members) // 4)]]
+
+    u = training_inputs(domain, samples, T, rng)
+    readouts = fit_arrays(run(reservoir, u), responses(hardest[:finalists], u)).reshape(-1, domain.D, reservoir.D)
+    finds, errors = [], []
+    for g, W in zip(hardest, readouts, strict=False):
+        selection = reservoir.select(W)
+        race = Race(g, selection, g.start(None), selection.system.start(None), domain)
+        pool = np.concatenate([race.breed(T, _WIDTH, None, rng), u[:32]])
+        best = pool[np.argsort(-race.errors(pool), kind="stable")[:8]]
+        finds.append(np.concatenate([race.polish(best, _WIDTH, rng), best]))
+        errors.append(race.errors(finds[-1]))
+    j, i = np.unravel_index(np.argmax(errors), np.shape(errors))
+    return WorstCase(float(errors[j][i]), hardest[j], readouts[j], finds[j][i], tuple(hardest), np.concatenate(finds))
+
+
+def _evolve(
+    family: TargetFamily, screen: Screen, generations: int, rng: np.random.Generator
+) -> tuple[list[Target], Array]:
+    """Every member that the evolution tried, and its miss."""
+    from scipy.optimize import differential_evolution
+
+    members: list[Target] = []
+    misses: list[float] = []
+
+    def ease(thetas: Array) -> Array:
+        batch = [family.member(theta) for theta in thetas.T.clip(-1, 1)]
+        members.extend(batch)
+        misses.extend(found := screen(batch))
+        return -found
+
+    # The hardest members tend to lie on the cube's faces, which clipping from a larger cube reaches.
+    start = rng.uniform(-1.25, 1.25, (_POPULATION, family.parameters))
+    bounds = [(-1.25, 1.25)] * family.parameters
+    options = {"vectorized": True, "updating": "deferred", "polish": False, "tol": 0}
+    differential_evolution(ease, bounds, strategy="randtobest1bin", maxiter=generations, init=start, rng=rng, **options)
+    return members, np.array(misses)

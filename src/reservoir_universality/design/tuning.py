@@ -1,0 +1,82 @@
+"""Tune the baselines for a list of targets."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+import numpy as np
+
+from ..systems.arguments import Seed, count
+from ..systems.simulation import run
+from ..systems.system import System
+from ..systems.targets import Target
+from .esn import EchoStateNetwork
+from .polynomials import PolynomialFeatures
+from .samples import as_targets, require_reservoir, responses, rows, training_inputs
+from .scoring import score
+from .search import Screen
+
+Reservoir = TypeVar("Reservoir", bound=System)
+
+_LARGEST_TRIAL = 256
+
+
+def best_reservoir(
+    candidates: Iterable[Reservoir], targets: Iterable[Target], T: int = 40, rng: Seed = 0, *, finalists: int = 1
+) -> Reservoir:
+    """The candidate whose least-squares readouts miss the targets least, in the worst case.
+
+    With several `finalists`, that many of the best are compared by `score`, which is slower.
+
+    >>> from reservoir_universality import sinusoid_family
+    >>> best_reservoir([PolynomialFeatures(2), PolynomialFeatures(20)], sinusoid_family("F1").sample(5, rng=0), T=5).D
+    20
+    """
+    (members, domain), systems, rng = as_targets(targets), list(candidates), np.random.default_rng(rng)
+    count("The number of candidates", len(systems))
+    for system in systems:
+        require_reservoir(system, domain)
+    u = training_inputs(domain, max(2500, 8 * max(system.D for system in systems)), T, rng)
+    Y = rows(responses(members, u))
+    best = sorted(systems, key=lambda system: Screen(u, run(system, u)).misses(Y).max())[
+        : count("finalists", finalists)
+    ]
+    seed = int(rng.integers(2**63))
+    return best[0] if len(best) == 1 else min(best, key=lambda system: score(system, members, T, seed))
+
+
+def tuned_esn(
+    targets: Iterable[Target], states: int, T: int = 40, rng: Seed = 0, *, trials: int = 24, links: int | None = None
+) -> EchoStateNetwork:
+    """The best of `trials` random `EchoStateNetwork`s, with random radii, scales and leaks.
+
+    Beyond 256 states the trials have 256, and the best setting is drawn again at full size.
+
+    >>> from reservoir_universality import sinusoid_family
+    >>> tuned_esn(sinusoid_family("F1").sample(5, rng=0), states=10, T=5, trials=3)
+    EchoStateNetwork(D=10, E=1)
+    """
+    (members, domain), rng = as_targets(targets), np.random.default_rng(rng)
+    low, high = np.log([[0.03, 0.3, 0.1, 0.7], [1.0, 4.0, 3.0, 2.0]])
+    settings = np.exp(rng.uniform(low, high, (count("trials", trials), 4)))
+
+    def build(size: int, radius: float, gain: float, bias: float, leak: float) -> EchoStateNetwork:
+        scales = {"radius": radius, "input_scale": gain / domain.I, "bias_scale": bias, "leak": min(leak, 1.0)}
+        return EchoStateNetwork(size, domain.E, **scales, links=links, rng=rng)
+
+    candidates = [build(min(count("states", states), _LARGEST_TRIAL), *setting) for setting in settings]
+    best = best_reservoir(candidates, members, T, rng)
+    return best if states == best.D else build(states, *settings[candidates.index(best)])
+
+
+def tuned_polynomials(targets: Iterable[Target], states: int, T: int = 40, rng: Seed = 0) -> PolynomialFeatures:
+    """The `PolynomialFeatures` with the best balance of degree and memory.
+
+    >>> from reservoir_universality import sinusoid_family
+    >>> tuned_polynomials(sinusoid_family("F1").sample(5, rng=0), states=10, T=5)
+    PolynomialFeatures(D=10, E=1)
+    """
+    members, domain = as_targets(targets)
+    candidates = [
+        PolynomialFeatures(states, domain.E, lag_cost=cost) for cost in (0.15, 0.3, 0.45, 0.7, 1.1, 1.7, 2.6, 4.5)
+    ]
+    return best_reservoir(candidates, members, T, rng)

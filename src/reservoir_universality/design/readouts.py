@@ -38,8 +38,10 @@ def fit_readout(
     - a pair `(u, y)` of recorded inputs (..., T, E) and outputs (..., T, D);
     - outputs (..., T, D), if `reservoir` is an array of features (..., T, states).
 
-    All steps count, as in Definition 8, unless a `washout` drops the first few. `max_norm` is
-    10⁴·max|y| / max|x| by default. The minimum is met to within about 2%. `method="ridge"` fits least squares
+    All steps count, as in Definition 8, unless a `washout` drops the first few. A readout serves on longer
+    inputs only if T covers the target's memory. `max_norm` is 10⁴·max|y| / max|x| by default.
+
+    The minimum is met to within about 2%. `method="ridge"` fits least squares
     within the same norm, and `method="component"` picks the best block of D states, as Theorem 38's readout does.
 
     >>> from reservoir_universality import Domain, LinearSystem

@@ -28,7 +28,8 @@ def realise(basis: Basis, rng: np.random.Generator) -> SplineReservoir:
     before[:, 1:, :states], before[:, :, states:] = S.reshape(n, T, states)[:, :-1], u
     points, weighted = before.reshape(n * T, states + E), S * w[:, None]
     lift: Array = np.asarray(np.linalg.solve(weighted.T @ S, weighted.T @ X), dtype=float)
-    directions, low, high = _candidates(targets, X, lift, v, 8 * states + 128, rng)
+    most = 4 * states + 8 * min(targets[0].domain.Q, 6) ** 2  # A map of more variables needs more directions.
+    directions, low, high = _candidates(targets, X, lift, v, 2 * most + 64, rng)
     spacing, penalty = np.clip(np.sqrt(_SPLINE_SHARE * error), 0.02, 0.4), max(_RIDGE_SHARE * error, 1e-6) ** 2
 
     # Rows drawn by weight stand for the weighted sum, and each state counts as much as the targets read it.
@@ -36,7 +37,7 @@ def realise(basis: Basis, rng: np.random.Generator) -> SplineReservoir:
     unexplained = np.mean((X[drawn[:1000]] - S[drawn[:1000]] @ lift) ** 2 @ v)
     features = _sines(directions, low, high, spacing)(points[drawn])
     wanted = S[drawn] * np.sqrt(lift**2 @ v)
-    chosen = _select(features, wanted, penalty, _SELECTION_SHARE**2 * unexplained, 4 * states + 32)
+    chosen = _select(features, wanted, penalty, _SELECTION_SHARE**2 * unexplained, most)
 
     splines = _sines(directions[chosen], low[chosen], high[chosen], spacing)
     weights = _regress(splines, points, S, w, penalty)

@@ -18,6 +18,7 @@ from .search import Screen, worst_case
 from .splines import Round, SplineReservoir
 
 _MOST_STATES = 512  # Where the search for a size that meets a tolerance gives up.
+_LONGEST_MEMORY = 200  # steps
 _ALIKE = 1.5  # Relatives whose median miss is more than this many times the targets' are not of their family.
 
 
@@ -61,7 +62,9 @@ def design_reservoir(
     return SplineReservoir(*best.splines, best.weights, best.constant, design.history)
 
 
-class _Unsupported(ValueError):
+class TooManyStatesError(ValueError):
+    """The targets' responses span only `rank` dimensions."""
+
     def __init__(self, message: str, rank: int = 0) -> None:
         super().__init__(message)
         self.rank = rank
@@ -77,7 +80,7 @@ class _Design:
         # Inputs shorter than the targets' memory would not reach the states of a long run.
         L = max(g.L for g in self.targets)
         memory = math.ceil(math.log(0.02) / math.log(max(L, 0.02))) if L < 1 else T
-        self.length = max(T, min(memory, 200))
+        self.length = max(T, min(memory, _LONGEST_MEMORY))
         self.inputs = self._padded(np.zeros((0, T, self.domain.E)) if inputs is None else inputs)
         self.domain.require_inputs(self.inputs)
         self.history: list[Round] = []
@@ -90,14 +93,16 @@ class _Design:
         u = u.reshape(math.prod(u.shape[:-2]), *u.shape[-2:])
         return np.pad(u, ((0, 0), (0, self.length - self.T), (0, 0)), mode="edge")
 
-    def attempt(self, states: int, rounds: int) -> tuple[float, SplineReservoir]:
-        """The best of some rounds at one size, and its error."""
+    def attempt(self, states: int, rounds: int, goal: float | None = None) -> tuple[float, SplineReservoir]:
+        """The best of some rounds at one size, and its error. They end early if a `goal` is met, or far off."""
         basis, tried = self._basis(states), []
         for remaining in reversed(range(rounds)):
             network = realise(basis, self.rng)
             found = worst_case(network, self.targets, self.T, self.rng, samples=len(basis.X))
             self.history.append(Round(states, network.H, found.error))
             tried.append((found.error, network))
+            if goal is not None and not goal < found.error < 1.5 * goal:
+                break
             if remaining:
                 basis.learn(list(found.targets[:states]), self._padded(found.inputs))
                 basis.improve(3)
@@ -108,7 +113,8 @@ class _Design:
         if states > columns:
             self._refuse(states, columns)
         u = training_inputs(self.domain, max(self.samples, 40 * states), self.length, self.rng)
-        pool = self._hardest(states, u[: -(-(16 * states + 500) // self.length)])
+        steps = min(self.length, _LONGEST_MEMORY)
+        pool = self._hardest(states, u[: -(-(16 * states + 500) // steps), :steps])
         for targets in (pool, self.targets):  # A list with many repeats may need all of its members.
             basis = Basis(targets, np.concatenate([u, self.inputs]), states, self.rng)
             basis.improve(6)
@@ -138,7 +144,7 @@ class _Design:
         return [candidates[j] for j in np.sort(np.argsort(-misses, kind="stable")[:size])]
 
     def _refuse(self, states: int, rank: int) -> NoReturn:
-        raise _Unsupported(
+        raise TooManyStatesError(
             f"{states} states are more than the data can support: the responses of these {len(self.targets)} "
             f"targets span at most {rank} dimensions. Ask for fewer states, or give more varied targets.",
             rank,
@@ -150,8 +156,8 @@ def _smallest(design: _Design, tolerance: float, rounds: int) -> SplineReservoir
     failed, states, most, best = 0, 4, _MOST_STATES, None
     while best is None or best.D - failed > max(1, best.D // 8):
         try:
-            error, network = design.attempt(states, rounds)
-        except _Unsupported as refusal:
+            error, network = design.attempt(states, rounds, tolerance)
+        except TooManyStatesError as refusal:
             if refusal.rank == 0:
                 raise
             states = most = refusal.rank

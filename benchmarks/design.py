@@ -38,7 +38,7 @@ class ReservoirPyESN(ru.EchoStateNetwork):
         )
         u = rng.uniform(-1, 1, (5, 1))
         expected = node.run(u)
-        self._set(D=STATES, E=1, W=node.W, W_in=node.Win @ np.eye(1), bias=node.bias, leak=node.lr)
+        self._set(D=STATES, E=1, W=node.W, W_in=node.Win @ np.eye(1), bias=node.bias, leak=float(node.lr))
         np.testing.assert_allclose(ru.run(self, u), expected, atol=1e-12)
 
 

@@ -44,7 +44,7 @@ def step_cost(system: System) -> Cost:
     if isinstance(system, Cascade):
         return Cost(*(system.order * part for part in step_cost(system.system)))
     if isinstance(system, EchoStateNetwork):
-        return Cost(system.D, system.D, system.W.size + system.W_in.size + 2 * system.D * (system.leak < 1))
+        return Cost(system.D, system.D, int(system.W.size + system.W_in.size + 2 * system.D * (system.leak < 1)))
     if isinstance(system, PolynomialFeatures):
         return Cost(system.D, system.D, system.D * system.E)
     raise ValueError(f"The cost of a {type(system).__name__} is not known: it is not a network or a baseline.")

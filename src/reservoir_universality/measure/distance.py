@@ -1,7 +1,9 @@
 """The result of measuring a supremum."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+from ..systems.arguments import positive
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,3 +19,7 @@ class Distance:
     converged: bool
     witness: Any = field(repr=False)
     boxes: int = field(default=0, repr=False)
+
+    def __truediv__(self, unit: float) -> "Distance":
+        """The same enclosure in other units, such as shares of a bound."""
+        return replace(self, lower=self.lower / positive("The divisor", unit), upper=self.upper / unit)

@@ -154,7 +154,8 @@ def worst_input(race: Race, T: int, effort: float, hint: Array | None, rng: np.r
     """The largest error that breeding, standard probes, gradient ascent and mutation find, and its input (T, E)."""
     width = 64 * max(1, round(32 * effort))
     pools = race.breed(T, width, hint, rng), probe_inputs(race.domain, width // 2, T, rng)
-    starts = [u[np.argsort(-race.errors(u), kind="stable")[:n]] for u, n in zip(pools, (16, 32), strict=True)]
+    bred = min(max(width // 64, 4), 16)
+    starts = [u[np.argsort(-race.errors(u), kind="stable")[:n]] for u, n in zip(pools, (bred, 2 * bred), strict=True)]
     u = race.ascend(np.concatenate(starts), max(2, round(6 * min(effort, 4))))[0]
-    u, errors = race.ascend(race.polish(u, width, rng), max(2, round(10 * min(effort, 4))))
+    u, errors = race.ascend(race.polish(u, width, rng), max(2, round(8 * min(effort, 4))))
     return float(errors.max()), u[errors.argmax()]

@@ -121,6 +121,14 @@ class TargetClass:
         if objections := self._objections(g):
             raise HypothesisError(f"The target is outside the class of Assumption 2: {'; '.join(objections)}.")
 
+    def require_close(self, map_error: float) -> None:
+        """Refuse a map that is too far from its target for Lemmas 20 and 21."""
+        if map_error > self.margin * (1 + ROUNDING):
+            raise HypothesisError(
+                f"Lemmas 20 and 21 need ‖g − f‖ ≤ S − P = {self.margin:.3g}, but the distance may be {map_error:.3g}. "
+                "Raise N."
+            )
+
     def require_contraction(self, what: str) -> None:
         if self.L >= 1:
             raise HypothesisError(f"{what} needs a contraction, L < 1 (Definition 39), but L = {self.L:.4g}. Lower L.")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..systems.activations import Activation, Logistic, as_activation
-from ..systems.arguments import Array, HypothesisError, Seed
+from ..systems.arguments import Array, HypothesisError, Seed, positive
 from ..systems.domain import ROUNDING, Domain
 from ..systems.network import Network
 from ..systems.targets import Spectrum, Target, require_target
@@ -68,13 +68,20 @@ def _angle_of_ascent(ascent: Array) -> Array:
 
 
 def approximate(
-    g: Target, N: int, M: float | None = None, rng: Seed = None, *, activation: Activation | None = None
+    g: Target,
+    N: int,
+    M: float | None = None,
+    rng: Seed = None,
+    *,
+    activation: Activation | None = None,
+    ramp_width: float | None = None,
 ) -> Network:
     """Lemma 18's network for g, drawn as the proofs of Propositions 10 and 11 draw it. Nothing is trained.
 
     Each output gets N rising and N falling steps from Lemma 53's measure. A step becomes two ReLUs that
     form a ramp of width 1/N, or one sigmoid. The result is in `Family(g.domain, M, N, activation)`, and its
-    mean distance from g is at most `map_error_bound`. M is g's own by default.
+    mean distance from g is at most `map_error_bound`. M is g's own by default. Another `ramp_width` is
+    for experiments: it voids both promises.
 
     >>> from reservoir_universality import SinusoidSystem
     >>> approximate(SinusoidSystem(Domain(), [[0.8]], [[0.5, 1.0]], [0.0]), N=64, rng=0)
@@ -95,7 +102,8 @@ def approximate(
         a, w, d = heights, Lambda * directions, -Lambda * thresholds
     else:
         root, sides = math.sqrt(M), np.array([1.0, -1.0])
-        a, w = np.outer(heights * (N / root), sides), np.repeat(root * directions, 2, axis=0)
-        d = root * (sides / (2 * N) - thresholds[:, None])
+        width = 1 / N if ramp_width is None else positive("ramp_width", ramp_width)
+        a, w = np.outer(heights / (width * root), sides), np.repeat(root * directions, 2, axis=0)
+        d = root * (sides * width / 2 - thresholds[:, None])
     flat = (a, w[:, : g.D], w[:, g.D :], d, np.clip(g.at_origin, -M, M))
     return family.network(Groups._make(x.reshape(g.D, *shape) for x, shape in zip(flat, family.shapes, strict=True)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..systems.arguments import Array, TooLargeError, finite
 
-_MAX_CASES = 5_000_000
+_MAX_CASES, _MAX_PROGRAMMED = 5_000_000, 12
 
 
 def sign_patterns(values: Array, thresholds: Array | float) -> int:
@@ -17,7 +17,27 @@ def sign_patterns(values: Array, thresholds: Array | float) -> int:
     >>> sign_patterns(np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), thresholds=0.5)
     4
     """
-    return len(np.unique(finite("values", values) >= thresholds, axis=0))
+    packed = np.ascontiguousarray(np.packbits(finite("values", values) >= thresholds, axis=1))
+    return len(np.unique(packed.view(f"V{packed.shape[1]}")))
+
+
+def linear_sign_patterns(states: Array) -> int:
+    """How many strict sign patterns all linear readouts give on K inputs, where `states` is (K, states).
+
+    Each pattern is a linear programme, so K is at most 12.
+
+    >>> linear_sign_patterns(np.array([[1.0, 0.0], [0.0, 1.0], [1.0, 1.0]]))
+    6
+    """
+    from scipy.optimize import linprog
+
+    K, width = finite("states", states).shape
+    if K > _MAX_PROGRAMMED:
+        raise TooLargeError(f"The 2^{K} patterns are too many to try. Use at most {_MAX_PROGRAMMED} inputs.")
+    patterns = (np.array(signs)[:, None] for signs in itertools.product((-1, 1), repeat=K))
+    return sum(
+        linprog(np.zeros(width), -signs * states, -np.ones(K), bounds=(None, None)).success for signs in patterns
+    )
 
 
 def largest_shattered(values: Array) -> int:

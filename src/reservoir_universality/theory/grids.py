@@ -78,6 +78,18 @@ def covering_radius(centres: Array, points: Array, q: float) -> float:
     return float(KDTree(centres).query(points, p=q)[0].max())
 
 
+def covering_number(points: Array, radius: float, q: float) -> int:
+    """Definition 27 for a small finite set (n, dimension), by integer programming.
+
+    >>> covering_number(np.arange(5.0)[:, None], radius=1.0, q=2)
+    2
+    """
+    from scipy.optimize import LinearConstraint, milp
+
+    ones, covers = np.ones(len(points)), norm(points[:, None] - points, q) <= radius
+    return round(milp(ones, constraints=LinearConstraint(covers, lb=1), integrality=ones).fun)
+
+
 def covering_number_bound(limit: float, radius: float, dimension: int | None = None) -> float:
     """Lemma 56 for the interval [−limit, limit], or Lemma 57 for a ball of this dimension, scaled by Lemma 55."""
     return limit / radius + 1 if dimension is None else (2 * limit / radius + 1) ** dimension

@@ -1,0 +1,9 @@
+"""The book's machinery: the list of results, checks, figures, the chapter runner, the site and the CLI."""
+
+
+class BookError(Exception):
+    """Something that the user can mend. The command line prints it without a traceback."""
+
+
+class ChecksFailed(BookError):
+    """A cell or a check of the book failed."""

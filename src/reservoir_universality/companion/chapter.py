@@ -1,0 +1,143 @@
+"""What a chapter's cells call to record checks, values and figures.
+
+Each call displays its outcome, and carries the same facts as JSON in that output's metadata. The runner
+reads them from there, so a notebook needs nothing around it to run.
+"""
+
+import html
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any
+
+import matplotlib as mpl
+from IPython.display import publish_display_data
+from matplotlib.axes import Axes
+
+from ..measure.distance import Distance
+from . import figures
+from .checks import EVIDENCE, LOOSEST_TOLERANCE, METADATA_KEY, Json, check_verdict, describe
+from .formatting import format_number
+from .results import RESULTS
+
+_ROUNDING = 1e-9
+
+
+def _stored(value: Any) -> float | None:
+    """A number as JSON can hold it, without the last digits, which would only make noise in a diff."""
+    if isinstance(value, Integral):
+        return int(value)
+    return float(f"{value:.10g}") if math.isfinite(value) else None
+
+
+def _tolerance(rtol: float) -> float:
+    if not 0 <= rtol <= LOOSEST_TOLERANCE:
+        raise ValueError(f"A tolerance must lie between 0 and {LOOSEST_TOLERANCE}, but rtol = {rtol}.")
+    return rtol
+
+
+class Chapter:
+    """The record of one page. `checks` lists what it has checked so far."""
+
+    def __init__(self) -> None:
+        self.checks: list[Json] = []
+
+    def _emit(self, data: Json, **facts: Any) -> None:
+        publish_display_data(data, {METADATA_KEY: facts})
+
+    def check(
+        self,
+        result: str,
+        name: str,
+        measured: float | Distance | Sequence[Distance],
+        bound: float,
+        evidence: str,
+        *,
+        expect: str = "holds",
+        sharp: bool = False,
+        residual: bool = False,
+    ) -> None:
+        """Record that measured ≤ bound, or the opposite if `expect` is "violated".
+
+        Certified evidence is an enclosure, or a list of which the largest counts. `sharp` marks an example
+        near equality, and `residual` a size that is only rounding and means nothing beyond its verdict.
+        """
+        if result not in RESULTS or evidence not in EVIDENCE or expect not in ("holds", "violated"):
+            raise ValueError(
+                f"The check {name!r} has an unknown result, evidence or expectation: {result, evidence, expect}."
+            )
+        if not math.isfinite(bound):
+            raise ValueError(f"The check {name!r} of {result} could never fail: its bound is {bound}.")
+        measured = [measured] if isinstance(measured, Distance) else measured
+        if isinstance(measured, Sequence) != (evidence == "certified"):
+            raise ValueError(f"The check {name!r} must be labelled certified exactly when it measures an enclosure.")
+        check: Json = {"name": name, "measured": None, "bound": _stored(bound), "evidence": evidence}
+        if isinstance(measured, Sequence):
+            low, high = max(gap.lower for gap in measured), max(gap.upper for gap in measured)
+            check["enclosure"] = [_stored(low), _stored(high)]
+        else:
+            low = high = measured
+        tolerance = _ROUNDING * abs(bound) if evidence == "exact" and not residual else 0.0
+        check["measured"] = _stored(high if expect == "holds" else low)
+        check["rtol"] = 1e-4 if evidence == "exact" else LOOSEST_TOLERANCE
+        options = {
+            "tolerance": _stored(tolerance),
+            "expect": expect != "holds" and expect,
+            "sharp": sharp,
+            "residual": residual,
+        }
+        check |= {key: option for key, option in options.items() if option}
+        check["verdict"] = check_verdict(low, high, bound + tolerance, expect)
+        self.checks.append({"result": result, **check})
+        line = f"{RESULTS[result].label} {check['verdict']}. {describe(check)}"
+        self._emit({"text/plain": line}, check=self.checks[-1])
+
+    def identity(self, result: str, name: str, residual: float, bound: float = 1e-9, evidence: str = "exact") -> None:
+        """Record that two computations of the same thing agree."""
+        self.check(result, name, residual, bound, evidence, residual=True)
+
+    def values(self, rtol: float = LOOSEST_TOLERANCE, **values: float) -> None:
+        """Name numbers for the prose, which writes `{{ name }}`. `rtol` is how far a rerun may move them."""
+        stored = {name: {"value": _stored(value), "rtol": _tolerance(rtol)} for name, value in values.items()}
+        text = ",  ".join(f"{name} = {format_number(entry['value'], rtol)}" for name, entry in stored.items())
+        self._emit({"text/plain": text}, values=stored)
+
+    def table(self, name: str, columns: dict[str, float], rows: Sequence[Sequence[Any]]) -> None:
+        """Show a table. `columns` maps each heading to the tolerance of its numbers."""
+        cells, stored = [list(columns)], {}
+        for i, row in enumerate(rows):
+            cells.append([])
+            for (heading, rtol), entry in zip(columns.items(), row, strict=True):
+                if not isinstance(entry, str):
+                    stored[f"{name}, row {i + 1}, {heading}"] = {"value": _stored(entry), "rtol": _tolerance(rtol)}
+                cells[-1].append(entry if isinstance(entry, str) else format_number(_stored(entry), rtol))
+        lines = [
+            "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
+            for tag, row in zip(["th", *["td"] * len(rows)], cells, strict=True)
+        ]
+        text = "\n".join(" | ".join(row) for row in cells)
+        self._emit({"text/plain": text, "text/html": f"<table>{''.join(lines)}</table>"}, values=stored, table=cells)
+
+    @contextmanager
+    def figure(self, name: str, panels: int = 1, height: float = 3.4) -> Iterator[Any]:
+        """Axes to draw on. Panels are separate images, so that they stack on a narrow screen."""
+        with mpl.rc_context(figures.STYLE):
+            all_axes = [figures.new_axes(panels > 1, height) for _ in range(panels)]
+            yield all_axes if panels > 1 else all_axes[0]
+            for axes in all_axes:
+                self._emit({"image/png": figures.encode(axes, "png"), "text/plain": f"<{name}>"}, figure=name)
+
+    def slider(self, name: str, symbol: str, values: Sequence[Any], height: float = 3.4) -> Iterator[tuple[Any, Axes]]:
+        """Each value with the axes of its frame. The middle frame stands in for the slider on paper."""
+        frames, still = [], len(values) // 2
+        for i, value in enumerate(values):
+            with mpl.rc_context(figures.STYLE):
+                axes = figures.new_axes(False, height)
+                yield value, axes
+                frames.append(
+                    {"label": f"{symbol} = {format_number(value, 1e-3)}", "webp": figures.encode(axes, "webp")}
+                )
+                if i == still:
+                    picture = figures.encode(axes, "png")
+        self._emit({"image/png": picture, "text/plain": f"<{name}>"}, figure=name, frames=frames, still=still)

@@ -1,0 +1,49 @@
+"""A check reads measured ≤ bound. Checks are plain dictionaries, because they are stored as JSON."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+from .formatting import format_number
+
+Json: TypeAlias = dict[str, Any]
+
+EVIDENCE = ("exact", "certified", "searched", "estimated")
+LOOSEST_TOLERANCE = 0.05
+METADATA_KEY = "reservoir_book"  # Where a cell's output carries its facts.
+_WORST_FIRST = ("fails", "not-applicable", "inconclusive", "holds")
+
+
+def check_verdict(low: float, high: float, limit: float, expect: str) -> str:
+    """The verdict on a quantity that is known to lie in [low, high]."""
+    if math.isnan(low) or math.isnan(high):
+        return "fails"
+    if low <= limit < high:
+        return "inconclusive"
+    return "holds" if (high <= limit) == (expect == "holds") else "fails"
+
+
+def worst_verdict(verdicts: Iterable[str]) -> str:
+    return min(verdicts, key=_WORST_FIRST.index)
+
+
+def comparison(check: Json) -> str:
+    """Both numbers of a check, with the sign that really stands between them."""
+    measured, bound = check["measured"], check["bound"]
+    within = measured is not None and measured <= bound + check.get("tolerance", 0.0)
+    if check.get("residual") and within:
+        return f"residual ≤ {format_number(bound, 1e-3)}"
+    rtol = check["rtol"] if check["verdict"] == "holds" else 0.0
+    if measured is not None and math.isclose(measured, bound, rel_tol=LOOSEST_TOLERANCE):
+        rtol = min(rtol, 1e-4)  # Rounding must not carry the number across its bound.
+    return f"{format_number(measured, rtol)} {'≤' if within else '>'} {format_number(bound, min(rtol, 1e-3))}"
+
+
+def qualities(check: Json) -> str:
+    """The evidence, and whether the check is a sharp example or a counterexample."""
+    notes = [check["evidence"], *["sharp"] * ("sharp" in check), *["counterexample"] * ("expect" in check)]
+    return ", ".join(notes)
+
+
+def describe(check: Json) -> str:
+    return f"{check['name']}: {comparison(check)} ({qualities(check)})"

@@ -1,0 +1,28 @@
+"""Print a number with no more digits than its tolerance supports."""
+
+import math
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def format_number(value: float | None, rtol: float = 0.0, *, tex: bool = False) -> str:
+    """Two significant digits at a tolerance of 5%, three at 0.1%, and so on up to six. Whole numbers stay whole.
+
+    >>> format_number(0.0456, 0.05), format_number(4096), format_number(1.234e-7, 1e-3, tex=True)
+    ('0.046', '4,096', '1.23\\\\times10^{-7}')
+    """
+    if value is None or math.isnan(value):
+        return "not a number"
+    if math.isinf(value):
+        return "-" * (value < 0) + (r"\infty" if tex else "∞")
+    digits = min(6, math.ceil(-math.log10(rtol or 1e-6) - 1e-9))
+    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+    if isinstance(value, int) and abs(value) < 10**12:
+        text = f"{value:,}"
+    elif -4 < int(exponent) < 7:
+        text = f"{float(f'{mantissa}e{exponent}'):,.{max(0, digits - 1 - int(exponent))}f}"
+        text = text.rstrip("0").rstrip(".") if "." in text and (digits > 2 or value == round(value, 1)) else text
+    else:
+        mantissa, power = mantissa.rstrip("0").rstrip("."), str(int(exponent))
+        text = rf"{mantissa}\times10^{{{power}}}" if tex else f"{mantissa}×10{power.translate(_SUPERSCRIPTS)}"
+    return text.replace(",", "{,}") if tex else text.replace("-", "−")

@@ -1,0 +1,114 @@
+"""A page's parameters: declared in its `parameters` cell, and given as text that is never executed.
+
+A declaration is one line: `N = 4096  # meaning; 1 to 100000`. The default's type is the parameter's type.
+"""
+
+import ast
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+import yaml
+from charset_normalizer import from_bytes
+
+from . import BookError
+
+Text: TypeAlias = str | list[str]
+Value: TypeAlias = int | float | list[int] | list[float]
+
+_DECLARATION = re.compile(r"(\w+) *= *(.+?) *# *(.+); (\S+) to (\S+)")
+_LIST_LENGTHS = range(2, 17)
+_MAX_FILE_BYTES = 100_000
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    default: Value
+    meaning: str
+    low: float
+    high: float
+
+    @property
+    def _whole(self) -> bool:
+        return isinstance(self.default[0] if isinstance(self.default, list) else self.default, int)
+
+    @property
+    def allowed(self) -> str:
+        kind = "whole number" if self._whole else "number"
+        span = f"from {self.low:.10g} to {self.high:.10g}"
+        if isinstance(self.default, list):
+            return f"a list of {_LIST_LENGTHS[0]} to {_LIST_LENGTHS[-1]} different {kind}s {span}"
+        return f"a {kind} {span}"
+
+    def parse(self, text: Text) -> Value:
+        """The value that `text` spells, if it has this parameter's type and range."""
+        refusal = BookError(f"{self.name} ({self.meaning}) must be {self.allowed}, but it is {text!r:.80}.")
+        if isinstance(text, list) != isinstance(self.default, list):
+            raise refusal
+        try:
+            numbers = [float(re.sub(r"(?i)\.inf", "inf", item)) for item in ([text] if isinstance(text, str) else text)]
+        except ValueError:
+            raise refusal from None
+        if not all(self.low <= number <= self.high and (number.is_integer() or not self._whole) for number in numbers):
+            raise refusal
+        values = [int(number) for number in numbers] if self._whole else numbers
+        if isinstance(text, str):
+            return values[0]
+        if len(set(values)) != len(values) or len(values) not in _LIST_LENGTHS:
+            raise refusal
+        return values
+
+
+def declared(source: str, page: str) -> dict[str, Parameter]:
+    """The parameters in the source of a `parameters` cell."""
+    parameters = {}
+    for line in filter(None, map(str.strip, source.splitlines())):
+        if line.startswith("#"):
+            continue
+        match = _DECLARATION.fullmatch(line)
+        try:
+            name, default, meaning, low, high = match.groups() if match else ()
+            value = float("inf") if default == 'float("inf")' else ast.literal_eval(default)
+            parameters[name] = Parameter(name, value, meaning, float(low), float(high))
+        except (ValueError, SyntaxError):
+            raise BookError(
+                f"{page}: write a parameter as `name = number  # meaning; low to high`, not {line!r}."
+            ) from None
+    return parameters
+
+
+def _text(node: yaml.Node | None, name: str) -> Text:
+    """YAML's own types would read 1e-3 as a word and 010 as eight, so only its structure is used."""
+    if isinstance(node, yaml.ScalarNode):
+        return str(node.value)
+    if isinstance(node, yaml.SequenceNode) and all(isinstance(item, yaml.ScalarNode) for item in node.value):
+        return [item.value for item in node.value]
+    raise BookError(f"The value of {name} must be a number or a flat list of numbers, such as [64, 256].")
+
+
+def _compose(text: str, source: str) -> yaml.Node | None:
+    try:
+        return yaml.compose(text.expandtabs(), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise BookError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def from_command_line(name: str, text: str) -> Text:
+    return _text(_compose(text, f"The value of {name}"), name)
+
+
+def from_file(path: Path) -> dict[str, Text]:
+    """The lines `name: value` of a YAML file."""
+    if path.stat().st_size > _MAX_FILE_BYTES:
+        raise BookError(f"{path} is larger than {_MAX_FILE_BYTES:,} bytes, which no list of parameters is.")
+    root = _compose(str(from_bytes(path.read_bytes()).best()), str(path))
+    if not isinstance(root, yaml.MappingNode):
+        raise BookError(f"{path} must hold lines of the form `name: value`, with a space after the colon.")
+    given: dict[str, Text] = {}
+    for key, node in root.value:
+        if (name := str(key.value)) in given:
+            raise BookError(f"{path} sets {name} twice; the second time is on line {key.start_mark.line + 1}.")
+        given[name] = _text(node, name)
+    return given

@@ -1,0 +1,107 @@
+"""The one record of a run: assembling it, and comparing two of them."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from .checks import Json, describe, worst_verdict
+from .results import RESULTS
+from .sources import RECORD_FORMAT
+
+if TYPE_CHECKING:
+    from .execution import Execution
+
+_CHECK_CALL = re.compile(r'book\.(?:check|identity)\(\s*"([\w-]+)"')
+_STATEMENT = re.compile(r"^:::\{result\} (\S+)", re.MULTILINE)
+
+
+def assemble(executions: Sequence["Execution"]) -> Json:
+    """A record without times or paths. A result whose checks were cut short by a hypothesis is not applicable."""
+    results: dict[str, Json] = {}
+    for run in executions:
+        for check in run.facts("check"):
+            entry = results.setdefault(check["result"], {"verdict": "holds", "page": run.page.name, "checks": []})
+            entry["checks"].append({key: value for key, value in check.items() if key != "result"})
+            entry["verdict"] = worst_verdict([entry["verdict"], check["verdict"]])
+        unreached = "\n".join(cell.source for cell in run.page.code[len(run.outputs) :])
+        for id in _CHECK_CALL.findall(unreached) if run.broke_hypothesis else ():
+            entry = results.setdefault(id, {"verdict": "holds", "page": run.page.name, "checks": []})
+            entry |= {"verdict": worst_verdict([entry["verdict"], "not-applicable"]), "reason": run.error}
+    chapters = {
+        run.page.name: {
+            "parameters": {name: _json(value) for name, value in run.parameters.items()},
+            "values": run.values,
+        }
+        for run in executions
+    }
+    return {
+        "format": RECORD_FORMAT,
+        "results": {id: results[id] for id in RESULTS if id in results},
+        "chapters": chapters,
+    }
+
+
+def _json(value: Any) -> Any:
+    return [_json(item) for item in value] if isinstance(value, list) else "inf" if value == math.inf else value
+
+
+def dumps(record: Json) -> str:
+    return json.dumps(record, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def objections(run: "Execution") -> list[str]:
+    """Why this page may not be published: a cell that stopped, a check that does not hold, or a missing check."""
+    name, checks = run.page.name, run.facts("check")
+    found = [
+        f"{name}: {RESULTS[c['result']].label} ({c['result']}) {c['verdict']}. {describe(c)}"
+        for c in checks
+        if c["verdict"] != "holds"
+    ]
+    if run.error:
+        return [*found, f"{name}: {'a hypothesis is not met. ' * run.broke_hypothesis}{run.error}"]
+    stated = {id for cell in run.page.notebook.cells for id in _STATEMENT.findall(cell.source)}
+    checked = {check["result"] for check in checks}
+    found += [f"{name}: {id} is stated, but the page has no check of it." for id in sorted(stated - checked)]
+    return found + [f"{name}: {id} is checked, but the page does not state it." for id in sorted(checked - stated)]
+
+
+def _quantities(record: Json) -> dict[str, tuple[Any, float | None]]:
+    """Everything comparable, by a readable name: a number with its tolerance, an enclosure, or a fixed fact."""
+    found: dict[str, tuple[Any, float | None]] = {}
+    for id, entry in record["results"].items():
+        found[f"{id}: verdict"] = entry["verdict"], None
+        for check in entry["checks"]:
+            name = f"{id}: {check['name']}"
+            found[f"{name} (kind)"] = f"{check['evidence']}, expected: {check.get('expect', 'holds')}", None
+            found[f"{name} (bound)"] = check["bound"], check["rtol"]
+            if "enclosure" in check:
+                found[f"{name} (enclosure)"] = tuple(check["enclosure"]), 0.0
+                end = check["enclosure"][0 if "expect" in check else 1]
+                found[f"{name} (is an end of its enclosure)"] = check["measured"] == end, None
+            elif check.get("residual"):
+                found[f"{name} (verdict)"] = check["measured"] is not None and check["measured"] <= check["bound"], None
+            else:
+                found[name] = check["measured"], check["rtol"]
+    for page, chapter in record["chapters"].items():
+        found |= {f"{page}: parameter {name}": (value, None) for name, value in chapter["parameters"].items()}
+        found |= {f"{page}: {name}": (entry["value"], entry["rtol"]) for name, entry in chapter["values"].items()}
+    return found
+
+
+def _agree(old: Any, new: Any, rtol: float | None) -> bool:
+    if rtol is None or old is None or new is None:
+        return bool(old == new)
+    if isinstance(new, tuple):
+        return bool(max(old[0], new[0]) <= min(old[1] or math.inf, new[1] or math.inf) * (1 + 1e-9))
+    return math.isclose(old, new, rel_tol=max(rtol, 1e-9))
+
+
+def moved(committed: Json, fresh: Json) -> Iterator[tuple[str, str, str]]:
+    """Each quantity that differs by more than its tolerance: its name, and its two values."""
+    old, new = _quantities(committed), _quantities(fresh)
+    for name in new | old:
+        if name not in old or name not in new or not _agree(old[name][0], *new[name]):
+            before, after = (str(side[name][0]) if name in side else "absent" for side in (old, new))
+            yield name, before, after

@@ -1,0 +1,88 @@
+"""The one list of results. It drives the checks, the table of results, the map of the proof and `cite`."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from . import BookError
+
+
+@dataclass(frozen=True)
+class Result:
+    """A statement with an anchor in the book. `uses` lists the results that its proof calls on."""
+
+    id: str
+    title: str
+    uses: tuple[str, ...] = ()
+
+    @property
+    def from_paper(self) -> bool:
+        return not self.id.startswith("book-")
+
+    @property
+    def number(self) -> str:
+        return self.id.partition("-")[2].replace("-", ".")
+
+    @property
+    def label(self) -> str:
+        """Such as "Theorem 38"."""
+        return f"{self.id.partition('-')[0].title()} {self.number}" if self.from_paper else f"Addition ({self.number})"
+
+
+RESULTS = {
+    result.id: result
+    for result in (
+        Result("proposition-10", "ReLU networks approximate at the rate 1/√N", ("lemma-53",)),
+        Result("proposition-11", "So do sigmoid networks, up to a bias", ("lemma-53", "lemma-54")),
+        Result("theorem-13", "Weak universality", ("lemma-18", "lemma-21")),
+        Result("corollary-16", "One bounded network for each output", ("proposition-10",)),
+        Result("lemma-18", "A bounded network for the whole map", ("corollary-16",)),
+        Result("lemma-20", "A close map stays in the ball"),
+        Result("lemma-21", "Close maps have close filters", ("lemma-20",)),
+        Result("theorem-25", "Uniform strong universality, finite inputs", ("theorem-38",)),
+        Result("proposition-28", "Coverings compose"),
+        Result("lemma-30", "The parameter grids are finite", ("lemma-55", "lemma-56", "lemma-57")),
+        Result("lemma-31", "Close parameters give close networks"),
+        Result("lemma-32", "The grid covers the networks with one output", ("lemma-30", "lemma-31")),
+        Result("lemma-33", "The grid covers the whole family", ("lemma-32",)),
+        Result("lemma-35", "The grid covers the targets", ("lemma-18", "proposition-28", "lemma-33")),
+        Result("lemma-36", "The grid covers the targets' filters", ("lemma-21", "lemma-35")),
+        Result("theorem-38", "The worst error of one fixed reservoir", ("lemma-36",)),
+        Result("theorem-41", "Uniform strong universality, left-infinite inputs", ("theorem-44",)),
+        Result("lemma-43", "A contraction has a short memory"),
+        Result("theorem-44", "The worst error of the cascade", ("theorem-38", "lemma-43")),
+        Result("proposition-45", "Error and size of the cascade", ("lemma-33", "theorem-44")),
+        Result("corollary-46", "The worst error of SigSAS", ("lemma-43",)),
+        Result("corollary-47", "Error and size of SigSAS", ("corollary-46",)),
+        Result("section-7-3", "The whole chain with a sigmoid", ("proposition-11", "theorem-44")),
+        Result("proposition-51", "Pseudo-dimension of the readouts", ("lemma-33",)),
+        Result("proposition-52", "Maps without the echo state property are dense"),
+        Result("lemma-53", "A Barron function is an average of steps"),
+        Result("lemma-54", "Sigmoid units shatter few points"),
+        Result("lemma-55", "Covering numbers scale"),
+        Result("lemma-56", "Covering an interval"),
+        Result("lemma-57", "Covering a ball"),
+        Result("book-kappa", "κ = 3.6 serves in Propositions 10 and 11", ("lemma-53", "lemma-57")),
+        Result("book-notes", "Notes on the text of version 1"),
+        Result("book-design", "A small fixed reservoir for a family"),
+        Result("book-floor", "A floor under every reservoir with n states"),
+    )
+}
+
+
+def nearest_names(name: str, valid: Iterable[str]) -> str:
+    """The few valid names that look most like `name`, for an error message."""
+    by_lower = {candidate.lower(): candidate for candidate in valid}
+    return ", ".join(by_lower[match] for match in difflib.get_close_matches(name.lower(), by_lower, n=3, cutoff=0))
+
+
+def find_result(name: str) -> Result:
+    """The result called `theorem-38`, `Theorem 38`, `Thm. 38` or `38`."""
+    key = "-".join(re.findall(r"[^\W\d_]+|\d+", name.lower()))
+    kind, _, number = ("-" + key if key[:1].isdigit() else key).partition("-")
+    numbered = [result for result in RESULTS.values() if result.id.partition("-")[2] == number]
+    if numbered and numbered[0].id.startswith("theorem" if kind == "thm" else kind):
+        return numbered[0]
+    nearest = numbered[0].id if numbered else nearest_names(key, RESULTS)
+    raise BookError(f"There is no result called {name!r}. The nearest: {nearest}.")

@@ -1,0 +1,1 @@
+"""Turn executed pages into the web site, the downloadable notebooks and the PDF."""

@@ -1,0 +1,32 @@
+"""Small pieces of MyST Markdown."""
+
+import re
+from collections.abc import Sequence
+
+
+def escaped(text: str) -> str:
+    """Text that Markdown shows as it stands."""
+    return re.sub(r"([\\`*_{}\[\]<>|$&])", r"\\\1", text)
+
+
+def _fence(mark: str, body: str) -> str:
+    return mark * max([3, *(len(run) + 1 for run in re.findall(f"{mark}+", body))])
+
+
+def fenced(code: str, language: str) -> str:
+    fence = _fence("`", code)
+    return f"{fence}{language}\n{code.strip()}\n{fence}"
+
+
+def directive(name: str, argument: str, body: str, **options: str) -> str:
+    fence, lines = _fence(":", body), "".join(f":{key.replace('_', '-')}: {value}\n" for key, value in options.items())
+    return f"{fence}{{{name}}} {argument}\n{lines}\n{body}\n{fence}"
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """The first row is the heading."""
+    return "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]])
+
+
+def badge(verdict: str) -> str:
+    return f"{{bdg-{'success' if verdict == 'holds' else 'danger'}}}`{verdict}`"

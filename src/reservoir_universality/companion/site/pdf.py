@@ -1,0 +1,86 @@
+"""Join the rendered pages into one document, and have Chromium print it."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from bs4 import BeautifulSoup
+
+from .. import BookError, citation
+from ..execution import kill_children
+from ..workspace import Workspace, write_whole
+from .extension import MATHJAX
+
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+_QUIET = ("--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync")
+
+
+def find_browser() -> str:
+    names = [os.environ["CHROMIUM"]] if os.environ.get("CHROMIUM") else _BROWSERS
+    if browser := next(filter(None, map(shutil.which, names)), None):
+        return browser
+    raise BookError(
+        "The PDF is printed by Chromium, which was not found. Install it (on Debian: apt install chromium), "
+        "or set CHROMIUM to the path of Chromium or Chrome."
+    )
+
+
+def _article(site: Path, name: str, names: list[str]) -> tuple[str, str]:
+    """A page's title and body. Its anchors get the page's name in front, so that they stay distinct."""
+    article = BeautifulSoup((site / f"{name}.html").read_bytes(), "html.parser").select("article.bd-article")[0]
+    for element in article.select(".headerlink, .page-links, details.folded, img[hidden], input"):
+        element.decompose()
+    for element in article.select("details"):
+        element["open"] = ""
+    for element in article.select("[id]:not(marker)"):
+        element["id"] = f"{name}--{element['id']}"
+    for link in article.select("a[href]"):
+        file, _, fragment = str(link["href"]).partition("#")
+        if (page := file.removesuffix(".html") or name) in names:
+            link["href"] = f"#{page}--{fragment}"
+        elif "://" not in file:
+            link.unwrap()
+    for image in article.select("img"):
+        image["src"] = (site / str(image["src"])).as_uri()
+    article["id"] = f"{name}--"
+    return article.select("h1")[0].decode_contents(), str(article)
+
+
+def print_book(workspace: Workspace, browser: str) -> Path:
+    target, receipt = workspace.book.output / "book.pdf", workspace.private / "book.pdf.sha256"
+    if target.exists() and (
+        not receipt.exists() or hashlib.sha256(target.read_bytes()).hexdigest() != receipt.read_text()
+    ):
+        raise BookError(f"{target} is not the file that reservoir-book wrote, so it is not replaced. Move it away.")
+
+    names, static = [page.name for page in workspace.book.pages], (workspace.site / "_static").as_uri()
+    articles = {name: _article(workspace.site, name, names) for name in names}
+    contents = "".join(f'<li><a href="#{name}--">{title}</a></li>' for name, (title, _) in articles.items())
+    styles = "".join(f'<link rel="stylesheet" href="{static}/{name}.css">' for name in ("pygments", "book", "print"))
+    document, printed = workspace.scratch / "book.html", workspace.scratch / "book.pdf"
+    document.write_text(
+        f'<!doctype html><html lang="en" data-theme="light"><meta charset="utf-8"><title>{citation.TITLE}</title>{styles}'
+        f'<script src="{static}/{MATHJAX}"></script><body><header><h1>{citation.TITLE}</h1>'
+        f"<p>{citation.AUTHOR} · version {citation.version()}</p><ul>{contents}</ul></header>"
+        f"{''.join(body for _, body in articles.values())}</body></html>",
+        "utf-8",
+    )
+    as_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium will not start its sandbox as root.
+    command = [browser, "--headless", "--disable-gpu", *_QUIET, *["--no-sandbox"] * as_root]
+    command += [
+        f"--user-data-dir={workspace.scratch / 'profile'}",
+        "--virtual-time-budget=60000",
+        "--no-pdf-header-footer",
+    ]
+    command += ["--generate-pdf-document-outline", f"--print-to-pdf={printed}", document.as_uri()]
+    try:
+        log = subprocess.run(command, capture_output=True, text=True).stderr
+    finally:
+        kill_children()
+    if not printed.exists():
+        raise BookError(f"{browser} wrote no PDF: {log[-500:]}")
+    receipt.write_text(hashlib.sha256(printed.read_bytes()).hexdigest())
+    write_whole(target, printed.read_bytes())
+    return target

@@ -1,0 +1,71 @@
+"""The book's own markup, which the web pages and the downloadable notebooks both expand.
+
+`{{ name }}` is a parameter or a recorded value. A block is fenced by three colons, and is one of `result`,
+`definition`, `plot`, `exercise`, `solution` and `generated`; any other is left to MyST.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from .. import BookError
+from ..checks import METADATA_KEY, Json
+from ..execution import Execution
+from ..formatting import format_number
+
+_BLOCK = re.compile(r"^:::\{(\w+)\} *(.*)\n((?::\w+:.*\n)*)((?s:.*?))^:::$", re.MULTILINE)
+_PLACEHOLDER = re.compile(r"\{\{ (\w+) \}\}")
+_MATH = re.compile(r"(\$\$.*?\$\$|\$[^$]+\$)", re.DOTALL)
+
+
+class Block(NamedTuple):
+    kind: str
+    argument: str
+    options: dict[str, str]
+    body: str
+    source: str
+
+
+def expand_blocks(text: str, expand: Callable[[Block], str]) -> str:
+    def replace(match: re.Match[str]) -> str:
+        options = dict(re.findall(r"^:(\w+): *(.*)$", match[3], re.MULTILINE))
+        return expand(Block(match[1], match[2].strip(), options, match[4].strip(), match[0]))
+
+    return _BLOCK.sub(replace, text)
+
+
+def fill(text: str, run: Execution) -> str:
+    """Put the numbers into the prose, as TeX inside mathematics and as plain text outside."""
+    known: dict[str, Json] = {
+        name: {"value": value, "rtol": 0.0} for name, value in run.parameters.items()
+    } | run.values
+
+    def number(name: str, tex: bool) -> str:
+        if name not in known:
+            if run.error:
+                return r"\text{(not computed)}" if tex else "(not computed)"
+            raise BookError(f"{run.page.name}: the prose asks for {{{{ {name} }}}}, but no cell records that value.")
+        value = known[name]["value"]
+        return "; ".join(
+            format_number(x, known[name]["rtol"], tex=tex) for x in (value if isinstance(value, list) else [value])
+        )
+
+    parts = _MATH.split(text)
+    return "".join(
+        _PLACEHOLDER.sub(lambda match, i=i: number(match[1], i % 2 == 1), part) for i, part in enumerate(parts)
+    )  # type: ignore[misc]
+
+
+def definition_heading(block: Block) -> tuple[list[str], str]:
+    """The anchors and the title of a block such as `:::{definition} 14 and 17: Bounded networks`."""
+    numbers, _, title = block.argument.partition(": ")
+    found, kind = re.findall(r"\d+", numbers), block.options.get("kind", "Definition")
+    return [f"{kind.lower()}-{number}" for number in found], f"{kind}{'s' * (len(found) > 1)} {numbers} · {title}"
+
+
+def facts_of(output: Json) -> Json:
+    return dict(output.get("metadata", {}).get(METADATA_KEY, {}))
+
+
+def tags_of(cell: Any) -> list[str]:
+    return list(cell.metadata.get("tags", ()))

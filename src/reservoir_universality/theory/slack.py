@@ -1,0 +1,39 @@
+"""Where the gap between a reservoir's bound and its real error comes from."""
+
+import numpy as np
+
+from ..measure.filters import filter_distance, filter_error_bound
+from ..measure.maps import sup_distance
+from ..systems.arguments import Seed
+from ..systems.composition import cascade
+from ..systems.targets import Target
+from .barron import approximate
+from .bounds import memory_error_bound
+from .universal import UniversalReservoir
+
+
+def gap_causes(R: UniversalReservoir, g: Target, T: int, rng: Seed = None) -> dict[str, float]:
+    """R's bound, and what is left of it as each estimate in its proof gives way to a measurement on g.
+
+    The last entry is the worst error that a search finds. For a cascade, T is the length of the past that
+    stands in for an infinite one.
+
+    >>> import reservoir_universality as ru
+    >>> G = ru.TargetClass(ru.Domain(), M=2.0, L=0.6, P=0.8)
+    >>> list(gap_causes(ru.UniversalReservoir(G, 4096, 0.02), ru.extreme_members(G)["one sine"], T=5, rng=0))
+    ['the bound', 'without κ', 'without Γ', 'without Lemma 21']
+    """
+    R.G.require(g)
+    rng, domain, L, steps = np.random.default_rng(rng), g.domain, R.G.L, R.order or T
+    causes = {"the bound": R.error_bound(T)}
+    drawn = approximate(g, R.N, R.G.M, rng, activation=R.activation)
+    rounded = R.covering[R.covering.locate(drawn)]
+    memory = memory_error_bound(domain.S, L, R.order) if R.order else 0.0
+    causes["without κ"] = memory + filter_error_bound(sup_distance(g, drawn, domain).upper + R.Gamma, L, steps)
+    causes["without Γ"] = memory + filter_error_bound(sup_distance(g, rounded, domain).upper, L, steps)
+    causes["without Lemma 21"] = memory + filter_distance(g, rounded, domain, steps, rng, x_init=R.x_init).lower
+    if R.order:
+        stages = cascade(rounded, R.x_init, R.order)
+        search = filter_distance(g, stages, domain, T + 1, rng, readout=stages.last_stage(), washout=T, effort=0.5)
+        causes["without the cut-off"] = search.lower
+    return causes

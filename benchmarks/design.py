@@ -4,7 +4,6 @@ Every contender is chosen on one sample of a family and scored on 100 other memb
 and are medians of three seeds. `seconds` is the time to design or tune. Compare rows with the same `readout`.
 """
 
-import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -93,6 +92,8 @@ def measure() -> list[dict]:
     ]
 
 
-if __name__ == "__main__":
-    for row in measure():
-        print(json.dumps(row))
+def table() -> Iterator[dict]:
+    """`measure`, under the headings that the book prints."""
+    headings = {"family": "Family", "contender": "Reservoir", "readout": "Readout", "error": "Error"}
+    headings |= {"hidden_nodes": "Hidden nodes", "seconds": "Seconds", "echo_state_proved": "Echo state proved"}
+    return ({heading: row[key] for key, heading in headings.items()} for row in measure())

@@ -91,4 +91,5 @@ def bibtex(result: Result, entry: Json, repository: str) -> str:
 
 def plain_text(result: Result, entry: Json, repository: str) -> str:
     paper = f"H. Yasumoto and T. Tanaka (2024). {_PAPER_TITLE}. arXiv:2403.01900v1."
-    return f"{paper}\n\n{AUTHOR}. {_subject(result)}. In: {TITLE}. {repository + ' ' * bool(repository)}{_note(result, entry)}"
+    book = " ".join(filter(None, [f"{AUTHOR}. {_subject(result)}. In: {TITLE}.", repository, _note(result, entry)]))
+    return f"{paper}\n\n{book}"

@@ -64,7 +64,7 @@ def _kernel_manager(folder: Path, threads: int, stopping: threading.Event) -> ty
                 options |= {"transport": "ipc", "ip": str(folder / "k")}
             super().__init__(**options)
 
-        async def start_kernel(self, **options: Any) -> None:
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             if stopping.is_set():
                 raise InterruptedError
             settings = {"IPYTHONDIR": str(folder), "MPLBACKEND": "agg"} | dict.fromkeys(_THREAD_SETTINGS, str(threads))

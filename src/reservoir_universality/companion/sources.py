@@ -21,7 +21,9 @@ from .results import nearest_names
 PACKAGE = Path(__file__).resolve().parents[1]
 RECORD_FORMAT = 1
 _BOOK_FILES = ("_config.yml", "_toc.yml", "book")
-_DEPENDENCIES = ("numpy", "scipy", "numba", "llvmlite", "matplotlib", "pillow", "ipykernel", "papermill", "jupytext", "jupyter-book")  # fmt: skip
+_DEPENDENCIES = (
+    "numpy", "scipy", "numba", "llvmlite", "matplotlib", "pillow", "ipykernel", "papermill", "jupytext", "jupyter-book",
+)  # fmt: skip
 
 
 @cache

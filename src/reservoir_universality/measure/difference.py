@@ -1,6 +1,7 @@
 """g − f, prepared for branch and bound."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from .boxes import CENTRE, LENGTH, LOWER, OUTPUT, START, UPPER, bound_boxes, ran
 from .tables import Nodes, magnitudes, normalise, tabulate
 
 _EPSILON = 2.0**-52
-_NUMPY_ACTIVATIONS = {
+_NUMPY_ACTIVATIONS: dict[int, Callable[[Array], Array]] = {
     RELU: lambda z: np.maximum(z, 0.0),
     LOGISTIC: lambda z: (1 + np.tanh(z / 2)) / 2,
     SINE: np.sin,

@@ -113,7 +113,7 @@ def _branch_and_bound(
         uppers = boxes[:, UPPER].copy()
         is_open = uppers > level
         closed = uppers.max(initial=closed, where=~is_open)
-        remaining = np.count_nonzero(is_open)
+        remaining = int(np.count_nonzero(is_open))
         converged = not remaining or (threshold is not None and lower > threshold)
         if converged:
             break

@@ -5,12 +5,14 @@ from functools import cached_property
 import numpy as np
 
 from . import kernels
+from .activations import LINEAR, LOGISTIC, RELU, SINE
 from .arguments import Array, TooLargeError
 from .lanes import LANES
 from .threads import spread, threads_for
 
 _REGISTER_STATES, _REGISTER_POINT = 8, 12  # The largest D and D + E that are worth keeping in registers.
 _WORTH_COMPILING = 20_000  # Node updates below which the kernel that serves every D and E is as good.
+_EFFORT = {RELU: 1, LINEAR: 1, LOGISTIC: 6, SINE: 40}  # The rough cost of a node, with a ReLU as 1.
 _LEVEL_1_CACHE = 4096  # doubles
 _LARGEST_GRADIENT = 4096  # The backward kernel keeps its vectors on the stack.
 
@@ -55,11 +57,11 @@ class Bank:
         n, T, E = u.shape
         J, H, D, Q = self.J, self.H, self.D, self.Q
         out = np.empty((n, T, J * D))
-        quads = -(-n // kernels.ROWS)
-        if D > _REGISTER_STATES or Q > _REGISTER_POINT or quads * T * J * H <= _WORTH_COMPILING:
+        quads, effort = -(-n // kernels.ROWS), _EFFORT[self.kind]
+        if D > _REGISTER_STATES or Q > _REGISTER_POINT or quads * T * J * H * effort <= _WORTH_COMPILING:
             threads = threads_for(quads * T * J * H * (Q + D) // 4)
             chunk = kernels.ROWS * max(1, min(4, quads * J // threads))
-            arguments = (self._layers, self.e[:, 0].copy(), u, x_init, out, H, chunk)
+            arguments = (self._layers, self.e, u, x_init, out, H, chunk)
             spread(kernels.matrix_products(self.kind), arguments, -(-n // chunk) * J, threads)
             return out
         # Cycles for one step of one component, in each layout.
@@ -71,10 +73,10 @@ class Bank:
             kernel, weights, rows = kernels.across_sequences(D, E, self.kind), self.nodes.ravel(), tiles
         else:
             kernel, weights, rows = kernels.along_nodes(D, E, self.kind), self._node_panels, n
-        threads = threads_for(min(across, along) * T * J)
+        threads = threads_for(min(across, along) * T * J * effort)
         groups = -(-J // (kernels.GROUP_STATES // D))
         group = -(-J // (-(-groups // threads) * threads))
-        spread(kernel, (weights, self.e.ravel(), u, x_init, out, H, group), rows * -(-J // group), threads)
+        spread(kernel, (weights, self.e, u, x_init, out, H, group), rows * -(-J // group), threads)
         return out
 
     def backward(self, u: Array, x_init: Array, x: Array, cotangent: Array) -> Array:
@@ -84,6 +86,6 @@ class Bank:
         n, T, E = u.shape
         out, tiles = np.empty((n, T, self.Q)), -(-n // LANES)
         arguments = (self.nodes.ravel(), u, x_init, x, np.ascontiguousarray(cotangent), out, self.H)
-        threads = threads_for(tiles * T * self.H * (2 * self.Q + self.D))
+        threads = threads_for(tiles * T * self.H * (2 * self.Q + self.D) * _EFFORT[self.kind])
         spread(kernels.backward_across_sequences(self.D, E, self.kind), arguments, tiles, threads)
         return out

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from .arguments import Array, HypothesisError, Seed, count, frozen, positive
 
+_SHORT_AXIS = 8
 ROUNDING = 1e-12
 """The relative excess that a membership test puts down to rounding."""
 
@@ -18,6 +19,8 @@ def norm(vectors: ArrayLike, p: float) -> Array:
     sizes = np.abs(vectors)
     if sizes.shape[-1] == 1:
         return sizes[..., 0]
+    if 1 < sizes.shape[-1] <= _SHORT_AXIS:  # NumPy reduces a short axis ten times faster if it is not contiguous.
+        sizes = np.asfortranarray(sizes)
     if p == 1:
         return sizes.sum(axis=-1)
     largest = sizes.max(axis=-1, initial=0.0)

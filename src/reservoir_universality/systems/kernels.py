@@ -30,7 +30,7 @@ def _given(ndim: int) -> Any:
 
 
 _OUT = types.float64[:, :, ::1]
-_FORWARD = types.void(_given(1), _given(1), _given(3), _given(2), _OUT, *[types.int64] * 4)
+_FORWARD = types.void(_given(1), _given(2), _given(3), _given(2), _OUT, *[types.int64] * 4)
 _BACKWARD = types.void(_given(1), _given(3), _given(2), _given(3), _given(3), _OUT, *[types.int64] * 3)
 
 
@@ -82,7 +82,7 @@ def across_sequences(D: int, E: int, kind: int) -> Any:
     def across(
         nodes: Array, e: Array, u: Array, x_init: Array, out: Array, H: int, group: int, start: int, stop: int
     ) -> None:
-        n, T, J = len(u), u.shape[1], len(e) // D
+        n, T, J = len(u), u.shape[1], len(e)
         groups = -(-J // group)
         states, inputs, z, sums = registers(GROUP_STATES), registers(Q), registers(Q), registers(D)
         for task in range(start, stop):
@@ -129,7 +129,7 @@ def along_nodes(D: int, E: int, kind: int) -> Any:
     def along(
         panels: Array, e: Array, u: Array, x_init: Array, out: Array, H: int, group: int, start: int, stop: int
     ) -> None:
-        T, J, depth = u.shape[1], len(e) // D, -(-H // LANES)
+        T, J, depth = u.shape[1], len(e), -(-H // LANES)
         groups = -(-J // group)
         states, z, sums = registers(GROUP_STATES), registers(Q), registers(D)
         for task in range(start, stop):
@@ -157,18 +157,20 @@ def along_nodes(D: int, E: int, kind: int) -> Any:
                             store(sums, k * LANES, fma(weight, hidden, load(sums, k * LANES)))
                     for k in range(D):
                         column = np.uint64((j0 + j) * D + k)
-                        states[j * D + k] = out[row, t, column] = total(load(sums, k * LANES)) + e[column]
+                        states[j * D + k] = out[row, t, column] = total(load(sums, k * LANES)) + e[j0 + j, k]
 
     return _compile(along, _FORWARD, D, E, kind)
 
 
-@njit(forceinline=True)
-def _layer(weights: Array, offset: int, inner: int, outer: int, source: Array, target: Array, kind: int) -> None:
+@njit(inline="always")
+def _layer(
+    weights: Array, offset: int, inner: int, outer: int, source: Array, target: Array, rows: int, kind: int
+) -> None:
     """target = φ(source · weights + bias), with `weights` as (⌈outer / LANES⌉, inner + 1, LANES)."""
     sums = registers(ROWS)
     for column in range(0, outer, LANES):
         panel = offset + column * (inner + 1)
-        for row in range(0, len(source), ROWS):
+        for row in range(0, rows, ROWS):
             for r in range(ROWS):
                 store(sums, r * LANES, load(weights, panel + inner * LANES))
             for i in range(inner):
@@ -179,7 +181,7 @@ def _layer(weights: Array, offset: int, inner: int, outer: int, source: Array, t
             for r in range(ROWS):
                 store(target, (row + r) * target.shape[1] + column, load(sums, r * LANES))
         if kind >= 0:
-            for row in range(len(source)):
+            for row in range(rows):
                 place = row * target.shape[1] + column
                 store(target, place, activate_lanes(kind, load(target, place)))
 
@@ -191,14 +193,12 @@ def matrix_products(kind: int) -> Any:
     def products(
         layers: Array, e: Array, u: Array, x_init: Array, out: Array, H: int, chunk: int, start: int, stop: int
     ) -> None:
-        (n, T, E), J = u.shape, len(e)
-        D = out.shape[2] // J
+        (n, T, E), (J, D) = u.shape, e.shape
         nodes, stride = -(-H // LANES) * LANES, len(layers) // J
         z, hidden = np.zeros((chunk, D + E + LANES)), np.empty((chunk, nodes + LANES))
         for task in range(start, stop):
             row, j = task // J * chunk, task % J
             rows = min(chunk, n - row)
-            padded = -(-rows // ROWS) * ROWS
             for r in range(rows):
                 for k in range(D):
                     z[r, k] = x_init[min(row + r, len(x_init) - 1), j * D + k]
@@ -206,8 +206,8 @@ def matrix_products(kind: int) -> Any:
                 for r in range(rows):
                     for i in range(E):
                         z[r, D + i] = u[row + r, t, i]
-                _layer(layers, j * stride, D + E, H, z[:padded], hidden, kind)
-                _layer(layers, j * stride + nodes * (D + E + 1), H, D, hidden[:padded], z, -1)
+                _layer(layers, j * stride, D + E, H, z, hidden, rows, kind)
+                _layer(layers, j * stride + nodes * (D + E + 1), H, D, hidden, z, rows, -1)
                 for r in range(rows):
                     for k in range(D):
                         out[row + r, t, np.uint64(j * D + k)] = z[r, k]

@@ -76,8 +76,7 @@ def _address(builder: Any, memory: Any, offset: Any) -> Any:
     return builder.bitcast(builder.gep(memory, [offset]), _DOUBLES.as_pointer())
 
 
-@intrinsic(prefer_literal=True)
-def registers(typing_context: Any, length: Any) -> Any:
+def _registers(typing_context: Any, length: Any) -> Any:
     """Room for a constant number of vectors, which LLVM keeps in registers where they fit."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -85,6 +84,9 @@ def registers(typing_context: Any, length: Any) -> Any:
         return builder.bitcast(room, ir.DoubleType().as_pointer())
 
     return types.CPointer(types.float64)(length), generate
+
+
+registers: Any = intrinsic(prefer_literal=True)(_registers)
 
 
 @_operation(_lanes)

@@ -19,9 +19,9 @@ def random_members(G: TargetClass, n: int, rng: Seed = None, *, terms: int = 4) 
     True
     """
     rng, terms = np.random.default_rng(rng), count("terms", terms)
-    shapes = (G.domain.D, terms), (terms, G.domain.Q)
+    normal, D, Q = rng.standard_normal, G.domain.D, G.domain.Q
     return [
-        _stretched(G, *(rng.standard_normal(shape) for shape in shapes), rng.uniform(0, 2 * np.pi, terms))
+        _stretched(G, normal((D, terms)), normal((terms, Q)), rng.uniform(0, 2 * np.pi, terms))
         for _ in range(count("n", n))
     ]
 

@@ -30,7 +30,7 @@ class SinusoidSystem(RidgeSystem, Target):
         super().__init__(A, omega, phi, np.zeros(domain.D), SINE)
         sizes, reach, in_state = np.abs(A), domain.dual_norm(omega), np.abs(omega[:, : domain.D])
         M = max((sizes @ reach).max(), np.abs(A @ np.sin(phi)).max())
-        L = min(domain.norm(sizes @ norm(in_state, domain.q)), operator_norm_bound(sizes @ in_state, domain))
+        L = min(float(domain.norm(sizes @ norm(in_state, domain.q))), operator_norm_bound(sizes @ in_state, domain))
         # Each sine is at its largest at the end of its range that is nearest to a crest.
         to_crest = np.abs(phi % np.pi - np.pi / 2)
         P = domain.norm(sizes @ np.cos(np.maximum(to_crest - reach, 0.0)))

@@ -38,7 +38,7 @@ class _Polynomials:
         """The sine of a polynomial, by Horner's rule around its constant term."""
         change, series = np.r_[0.0, angle[1:]], np.zeros_like(angle)
         for k in range(self.degree, -1, -1):
-            series = np.bincount(self._product, series[self._left] * change[self._right], len(angle))
+            series[:] = np.bincount(self._product, series[self._left] * change[self._right], len(angle))
             series[0] += math.sin(angle[0] + k * math.pi / 2) / math.factorial(k)
         return series
 

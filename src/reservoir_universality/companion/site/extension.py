@@ -24,6 +24,7 @@ def _drop_unused_files(app: Any, error: Exception | None) -> None:
 
 
 def setup(app: Any) -> dict[str, bool]:
+    app.add_config_value("comments_config", {}, "html")  # Jupyter Book sets it for an extension that is left out.
     app.add_css_file("book.css", priority=900)
     app.add_js_file("book.js", loading_method="defer")
     app.connect("builder-inited", _add_static_files)

@@ -129,7 +129,8 @@ class PageWriter:
             directive("dropdown", f"What was checked ({len(rows)})", checks, class_container="folded"),
             directive("dropdown", "Cite this result", cite, class_container="folded cite"),
         ]
-        title = f"{result.label if result.from_paper else 'Not in the paper'} · {escaped(result.title)} {badge(entry['verdict'])}"
+        label = result.label if result.from_paper else "Not in the paper"
+        title = f"{label} · {escaped(result.title)} {badge(entry['verdict'])}"
         return f"({result.id})=\n" + directive("admonition", title, "\n\n".join(body), **{"class": "result"})
 
     def _image(self, name: str, data: str, alt: str, size: tuple[int, int], extra: str = "") -> str:

@@ -61,7 +61,8 @@ def print_book(workspace: Workspace, browser: str) -> Path:
     styles = "".join(f'<link rel="stylesheet" href="{static}/{name}.css">' for name in ("pygments", "book", "print"))
     document, printed = workspace.scratch / "book.html", workspace.scratch / "book.pdf"
     document.write_text(
-        f'<!doctype html><html lang="en" data-theme="light"><meta charset="utf-8"><title>{citation.TITLE}</title>{styles}'
+        f'<!doctype html><html lang="en" data-theme="light"><meta charset="utf-8">'
+        f"<title>{citation.TITLE}</title>{styles}"
         f'<script src="{static}/{MATHJAX}"></script><body><header><h1>{citation.TITLE}</h1>'
         f"<p>{citation.AUTHOR} · version {citation.version()}</p><ul>{contents}</ul></header>"
         f"{''.join(body for _, body in articles.values())}</body></html>",

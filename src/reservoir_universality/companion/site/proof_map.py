@@ -10,6 +10,10 @@ from ..results import RESULTS
 
 _WIDTH, _ROW, _BOX_WIDTH, _BOX_HEIGHT, _COLUMNS = 620, 74, 108, 32, 5
 _SHORT = {"Proposition": "Prop.", "Corollary": "Cor.", "Theorem": "Thm", "Section": "§", "Lemma": "Lem."}
+_ARROW_TIP = (
+    '<marker id="tip" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="6" markerHeight="6" orient="auto">'
+    '<path d="M0 0L8 4L0 8z"/></marker>'
+)
 _PAPER = [result for result in RESULTS.values() if result.from_paper]
 _EDGES = [(used, result.id) for result in _PAPER for used in result.uses]
 
@@ -60,7 +64,7 @@ def _columns(rows: dict[str, int]) -> dict[str, int]:
 def proof_map(record: Json) -> str:
     rows = _rows()
     centres = {id: ((column + 0.5) * _WIDTH / _COLUMNS, 24 + rows[id] * _ROW) for id, column in _columns(rows).items()}
-    parts = ['<marker id="tip" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="6" markerHeight="6" orient="auto"><path d="M0 0L8 4L0 8z"/></marker>']  # fmt: skip
+    parts = [_ARROW_TIP]
     for used, user in _EDGES:
         (x1, y1), (x2, y2) = centres[used], centres[user]
         lean = np.clip((x2 - x1) / 5, -40, 40)
@@ -74,7 +78,8 @@ def proof_map(record: Json) -> str:
         )
         parts.append(
             f'<a href="{entry["page"]}.html#{result.id}" class="{kind.lower()}"><title>{html.escape(title)}</title>'
-            f'<rect x="{x - _BOX_WIDTH / 2}" y="{y - _BOX_HEIGHT / 2}" width="{_BOX_WIDTH}" height="{_BOX_HEIGHT}" rx="8"/>'
+            f'<rect x="{x - _BOX_WIDTH / 2}" y="{y - _BOX_HEIGHT / 2}" '
+            f'width="{_BOX_WIDTH}" height="{_BOX_HEIGHT}" rx="8"/>'
             f'<text x="{x}" y="{y + 6}">{_SHORT[kind]} {result.number} {mark}</text></a>'
         )
     height, label = 48 + max(rows.values()) * _ROW, "Graph of the paper's results; the table below says the same."

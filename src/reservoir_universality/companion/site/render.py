@@ -23,6 +23,7 @@ from .pages import PageWriter
 from .proof_map import proof_map
 from .prose import Block, definition_heading, expand_blocks
 
+_JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"
 _BENCHMARKS = ("run", "sup_distance", "general_path", "gradient", "worst_input", "growth", "design", "book")
 
 
@@ -38,10 +39,10 @@ def build_site(workspace: Workspace, fresh: bool) -> None:
     print("Rendering", file=sys.stderr, flush=True)
     site = stage / "_build" / "html"
     _stage(book, runs, results, stage, site / "figures")
-    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build", ".", "-W", "-n", "--keep-going", "-q"]  # fmt: skip
+    command = [sys.executable, "-c", _JUPYTER_BOOK, "build", ".", "-W", "-n", "--keep-going", "-q"]
     rendering = subprocess.run(command, cwd=stage, capture_output=True, encoding="utf-8", errors="replace")
     if rendering.returncode:
-        log = (rendering.stdout + rendering.stderr).replace(str(stage), "book")
+        log = re.sub(r"\x1b\[[\d;]*m", "", rendering.stdout + rendering.stderr).replace(str(stage), "book")
         raise ChecksFailed(
             "The pages do not render:\n" + ("\n".join(re.findall(r".*(?:WARNING|ERROR|Error).*", log)) or log)
         )

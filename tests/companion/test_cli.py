@@ -1,0 +1,174 @@
+"""The commands, on a book of two small pages."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from reservoir_universality.companion.cli import main
+from reservoir_universality.companion.results import RESULTS
+
+ROOT = Path(__file__).parents[2]
+PAGE = """# A page
+
+```{code-cell} ipython3
+:tags: [parameters]
+shift = 0.01  # the shift; 0 to 9
+```
+
+:::{result} ID
+The shift is {{ shift }}, and twice that is ${{ twice }}$.
+:::
+
+```{code-cell} ipython3
+import reservoir_universality as ru
+from reservoir_universality.companion.chapter import Chapter
+book = Chapter()
+ru.TargetClass(ru.Domain(), 1.0, 0.5, shift)
+book.check("ID", "the shift", shift, 0.5, "exact")
+book.values(twice=2 * shift)
+```
+"""
+
+
+@pytest.fixture
+def book(tmp_path, monkeypatch):
+    root = tmp_path / "my bøøk {1}"
+    (root / "book").mkdir(parents=True)
+    shutil.copy(ROOT / "_config.yml", root)
+    shutil.copy(ROOT / "book/references.bib", root / "book")
+    (root / "_toc.yml").write_text(
+        "format: jb-book\nroot: book/index\nparts:\n- chapters:\n  - file: book/02-setting\n"
+    )
+    for name, id in [("index", "lemma-20"), ("02-setting", "lemma-21")]:
+        (root / f"book/{name}.md").write_text(PAGE.replace("ID", id))
+    monkeypatch.setattr(
+        "reservoir_universality.companion.site.render.RESULTS", {id: RESULTS[id] for id in ("lemma-20", "lemma-21")}
+    )
+    monkeypatch.chdir(root)
+    return root
+
+
+@pytest.fixture
+def cli(capsys):
+    def call(*arguments):
+        status, printed = main(arguments), capsys.readouterr()
+        assert "Traceback" not in printed.err
+        return status, printed.out + printed.err
+
+    return call
+
+
+def edit(path, old, new):
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_the_life_of_a_book(book, cli):
+    page, site = book / "book/02-setting.md", book / "_build/html"
+    edit(book / "_config.yml", 'url: ""', 'url: "https://example.org/book"')
+    assert cli("build")[0] == 0 and cli("verify", "--built", "--update")[0] == 0
+    html = (site / "02-setting.html").read_text()
+    assert (
+        "The shift is 0.01" in html and 'id="lemma-21"' in html and "https://example.org/book/blob/main/book/" in html
+    )
+    notebook = (site / "_sources/02-setting.ipynb").read_text()
+    assert "twice that is $0.020$" in notebook and ":::" not in notebook
+
+    (site / "CNAME").write_text("mine")
+    edit(page, "A page", "Reworded")
+    status, text = cli("verify", "--built")
+    assert status == 2 and "stale" in text
+    edit(book / "book/index.md", "0.01  #", "0.02  #")
+    status, text = cli("build")
+    assert status == 0 and "Executing index\n" in text
+    assert "Reworded" in (site / "02-setting.html").read_text() and (site / "CNAME").read_text() == "mine"
+    status, text = cli("verify", "--built")
+    assert status == 1 and "lemma-20: the shift" in text and "lemma-21" not in text
+
+    good = (site / "results.json").read_text(), (book / "book/results.json").read_text()
+    edit(page, "0.01  #", "0.75  #")
+    for command in (["build"], ["verify", "--update"]):
+        status, text = cli(*command)
+        assert status == 1 and all(part in text for part in ("02-setting", "Lemma 21", "0.75 > 0.5"))
+    assert good == ((site / "results.json").read_text(), (book / "book/results.json").read_text())
+
+
+def test_a_site_that_someone_else_made_is_left_alone(book, cli):
+    (book / "_build/html").mkdir(parents=True)
+    (book / "_build/html/index.html").write_text("mine")
+    status, text = cli("build")
+    assert status == 2 and "not made by" in text and (book / "_build/html/index.html").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("shift", "status", "verdict"), [("3e-1", 0, "holds"), ("0.7", 1, "fails"), ("2", 2, "not-applicable")]
+)
+def test_run_tells_a_failure_from_a_broken_hypothesis(shift, status, verdict, book, cli, monkeypatch):
+    (book / "jupyter/kernels/python3").mkdir(parents=True)
+    (book / "jupyter/kernels/python3/kernel.json").write_text('{"argv": ["/no/such/python"], "language": "python"}')
+    monkeypatch.setenv("JUPYTER_PATH", str(book / "jupyter"))
+    found, text = cli("run", "2", "-p", "shift", shift)
+    assert found == status and f"(lemma-21): {verdict}" in text and ("A2-3" in text) == (status == 2)
+    cells = json.loads(next(book.glob("_build/runs/*/02-setting.ipynb")).read_text())["cells"]
+    assert any(f"shift = {float(shift)}  #" in "".join(cell["source"]) for cell in cells)
+    assert not (book / "book/results.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "hint"),
+    [
+        (["run", "55"], "nearest: 5"),
+        (["run", "5", "-p", "gama", "1"], "nearest: Gamma"),
+        (["run", "5", "-p", "N", "0"], "from 1 to"),
+        (["run", "5", "-p", "seed", "print(1)"], "whole number"),
+        (["run", "5", "-f", "absent.yaml"], "absent.yaml"),
+        (["cite", "lemma-38"], "nearest: theorem-38"),
+        (["build"], "init"),
+    ],
+)
+def test_refusals_come_before_any_kernel(arguments, hint, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    status, text = cli(*arguments)
+    assert status == 2 and hint in text and "Executing" not in text and not list(tmp_path.iterdir())
+
+
+def test_init_never_overwrites(cli, tmp_path):
+    assert cli("init", str(tmp_path))[0] == 0
+    (tmp_path / "book/index.md").write_text("mine")
+    assert cli("init", str(tmp_path))[0] == 2 and (tmp_path / "book/index.md").read_text() == "mine"
+
+
+def test_pdf_without_chromium_says_what_to_install(book, cli, monkeypatch):
+    monkeypatch.setenv("CHROMIUM", "no-such-browser")
+    assert "apt install chromium" in cli("build", "--pdf")[1]
+
+
+@pytest.mark.parametrize("victim", ["command", "kernel"])
+def test_an_interruption_leaves_no_process(victim, book):
+    started = book / "started"
+    edit(
+        book / "book/02-setting.md",
+        "book = Chapter()",
+        f"import time; open({str(started)!r}, 'w').close(); time.sleep(99)",
+    )
+    command = [Path(sys.executable).with_name("reservoir-book"), "run", "2"]
+    process = psutil.Popen(
+        command, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    )
+    while not started.exists():
+        assert process.poll() is None
+        time.sleep(0.05)
+    kernels = process.children(recursive=True)
+    if victim == "command":
+        process.send_signal(signal.SIGINT)
+    else:
+        kernels[0].kill()
+    text = process.communicate(timeout=60)[1]
+    assert (process.returncode, "Traceback" in text) == (130 if victim == "command" else 1, False)
+    assert not psutil.wait_procs(kernels, timeout=10)[1]

@@ -1,0 +1,142 @@
+import copy
+import math
+from pathlib import Path
+
+import pytest
+from pybtex.database import parse_string
+
+import reservoir_universality as ru
+from reservoir_universality.companion import BookError, citation, parameters, record
+from reservoir_universality.companion.chapter import Chapter
+from reservoir_universality.companion.results import RESULTS, find_result
+from reservoir_universality.companion.sources import read_record
+
+COMMITTED = read_record(Path(__file__).parents[2] / "book" / "results.json")
+
+
+@pytest.mark.parametrize(
+    ("measured", "expect", "verdict"),
+    [
+        (0.5, "holds", "holds"),
+        (1.5, "holds", "fails"),
+        (math.nan, "holds", "fails"),
+        (math.inf, "holds", "fails"),
+        (1.5, "violated", "holds"),
+        (0.5, "violated", "fails"),
+        (math.nan, "violated", "fails"),
+        ((0.5, 0.9), "holds", "holds"),
+        ((0.9, 1.1), "holds", "inconclusive"),
+        ((1.1, 1.2), "holds", "fails"),
+        ((0.9, 1.1), "violated", "inconclusive"),
+    ],
+)
+def test_verdicts(measured, expect, verdict):
+    book, enclosed = Chapter(), isinstance(measured, tuple)
+    measured = ru.Distance(*measured, True, None) if enclosed else measured
+    book.check("lemma-21", "a check", measured, 1.0, "certified" if enclosed else "searched", expect=expect)
+    assert book.checks[0]["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("measured", "bound", "evidence"), [(0.5, 1, "certified"), (0.5, math.inf, "searched"), (0.5, 1, "seen")]
+)
+def test_a_dishonest_check_is_refused(measured, bound, evidence):
+    with pytest.raises(ValueError, match="a check"):
+        Chapter().check("lemma-21", "a check", measured, bound, evidence)
+
+
+@pytest.mark.parametrize(
+    ("name", "factor", "moves"),
+    [
+        ("worst filter error", 1.03, False),
+        ("worst filter error", 1.07, True),
+        ("by address against block matrices", 50, False),
+        ("by address against block matrices", 1e20, True),
+        ("certified filter error", 0.9, False),
+        ("certified filter error", 0.1, True),
+    ],
+)
+def test_what_counts_as_moved(name, factor, moves):
+    fresh = copy.deepcopy(COMMITTED)
+    check = next(check for check in fresh["results"]["theorem-38"]["checks"] if check["name"] == name)
+    check["measured"] *= factor
+    if "enclosure" in check:
+        check["enclosure"] = [end * factor for end in check["enclosure"]]
+    assert [name in row[0] for row in record.moved(COMMITTED, fresh)] == [True] * moves
+
+
+def test_check_names_are_distinct_so_that_each_is_compared():
+    for entry in COMMITTED["results"].values():
+        assert len({check["name"] for check in entry["checks"]}) == len(entry["checks"])
+
+
+@pytest.mark.parametrize("id", RESULTS)
+def test_every_citation_is_plain_ascii_bibtex(id):
+    text = citation.bibtex(RESULTS[id], COMMITTED["results"][id], "")
+    assert (
+        text.isascii()
+        and f"Result {id}" in parse_string(text, "bibtex").entries[f"reservoir-companion-{id}"].fields["note"]
+    )
+
+
+@pytest.mark.parametrize("name", ["theorem-38", "Theorem 38", "38", "thm. 38", "THEOREM_38"])
+def test_a_result_has_many_names(name):
+    assert find_result(name).id == "theorem-38"
+
+
+DECLARED = parameters.declared(
+    "N = 4  # steps; 1 to 1e6\np = 2.0  # norm; 0 to inf\nsizes = [1, 2]  # sizes; 1 to 999", "page"
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        ("p", "1e-3", 0.001),
+        ("p", "inf", math.inf),
+        ("p", ".inf", math.inf),
+        ("N", "1e3", 1000),
+        ("N", "010", 10),
+        ("sizes", "[64, 256]", [64, 256]),
+    ],
+)
+def test_values_mean_what_they_say(name, text, value):
+    parsed = DECLARED[name].parse(parameters.from_command_line(name, text))
+    assert parsed == value and type(parsed) is type(value)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("N", "2.5"),
+        ("N", "0"),
+        ("N", "true"),
+        ("N", "[1]"),
+        ("N", ""),
+        ("N", "2*3"),
+        ("p", "nan"),
+        ("p", "0,5"),
+        ("sizes", "7"),
+        ("sizes", "[7, 7]"),
+        ("sizes", "[[1], 2]"),
+        ("sizes", "[1, 2"),
+    ],
+)
+def test_bad_values_are_refused_by_name(name, text):
+    with pytest.raises(BookError, match=name):
+        DECLARED[name].parse(parameters.from_command_line(name, text))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_files_from_windows(encoding, tmp_path):
+    (tmp_path / "p.yaml").write_bytes("# Größe\r\nN:\t8\r\nsizes:\r\n  - 1\r\n  - 2\r\n".encode(encoding))
+    assert parameters.from_file(tmp_path / "p.yaml") == {"N": "8", "sizes": ["1", "2"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("N: 1\nN: 2", "twice"), ("N=1", "name: value"), ("N: [1", "not valid YAML")]
+)
+def test_ambiguous_files_are_refused(text, cause, tmp_path):
+    (tmp_path / "p.yaml").write_text(text)
+    with pytest.raises(BookError, match=cause):
+        parameters.from_file(tmp_path / "p.yaml")

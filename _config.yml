@@ -37,6 +37,7 @@ sphinx:
     # Summaries are fetched, which a browser forbids for a site that is opened from disk.
     html_show_search_summary: false
     html_theme_options:
+      navbar_persistent: []
       home_page_in_toc: true
       use_download_button: false
       use_fullscreen_button: false

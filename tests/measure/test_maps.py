@@ -108,3 +108,9 @@ def test_the_linear_graft_is_three_quarters_of_its_radius_away():
     half = ru.LinearSystem(ru.Domain(), [[0.5]], [[0.0]])
     gap = ru.sup_distance(half, ru.Graft(half, 0.01, smooth=False), half.domain)
     assert gap.converged and gap.lower <= 0.0075 <= gap.upper
+
+
+def test_terms_that_cancel_do_not_raise_the_lower_end():
+    g = ru.GaussianSystem(ru.Domain(E=0), [[1e6, 1e-10, -1e6]], [[0.0]] * 3, [1.0] * 3)
+    gap = ru.sup_norm(g, g.domain, max_boxes=100)
+    assert gap.lower <= 1e-10 <= gap.upper

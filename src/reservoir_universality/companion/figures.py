@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import AutoLocator, LogLocator, NullFormatter
 
 from ..systems.arguments import Array
 from ..systems.domain import Domain
@@ -45,17 +46,24 @@ def new_axes(narrow: bool, height: float) -> Axes:
     return Figure((_NARROW if narrow else _WIDE, height), layout="constrained").add_subplot()
 
 
+def _tidy_ticks(axis: Axis) -> None:
+    """Few enough labels, and short enough, to stay apart on a phone."""
+    low, high = sorted(axis.get_view_interval())
+    if type(axis.get_major_locator()) is AutoLocator:
+        axis.get_major_locator().set_params(nbins=6, steps=[1, 2, 5, 10])  # type: ignore[call-arg]
+    elif axis.get_scale() == "log" and low > 2e-4 and high < 1e5:
+        if high < 40 * low:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_formatter(lambda tick, _: format_number(tick, 1e-3))
+        axis.set_minor_formatter(NullFormatter())
+
+
 def encode(axes: Axes, image_format: str) -> str:
     """Finish the figure, and return it as base64 text."""
     figure = axes.figure
     assert isinstance(figure, Figure)
     for axis in (axes.xaxis, axes.yaxis):
-        if axis.get_scale() == "log" and not isinstance(axis.get_major_formatter(), FuncFormatter):
-            low, high = sorted(axis.get_view_interval())
-            if high < 40 * low:
-                axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-            axis.set_major_formatter(lambda tick, _: format_number(tick, 1e-3).removeprefix("1×"))
-            axis.set_minor_formatter(NullFormatter())
+        _tidy_ticks(axis)
     if not figure.legends and (labels := axes.get_legend_handles_labels()[1]):
         columns = int(max(1, min(len(labels), figure.get_figwidth() * 13 // (max(map(len, labels)) + 7))))
         figure.legend(loc="outside upper center", ncols=columns)

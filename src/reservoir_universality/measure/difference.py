@@ -132,6 +132,6 @@ class Difference:
             hidden = _NUMPY_ACTIVATIONS[h.kind](np.einsum("hq,q->h", h.W, point) + h.d)
             total += sign * np.multiply(h.A, hidden, order="C").sum(axis=1)  # NumPy sums a row pairwise.
         for sign, system in self._others:
-            value = system.step(x, u)[0]
-            total, rounding = total + sign * value, rounding + 512 * _EPSILON * np.abs(value)
+            value, blur = system.step(x, u)[0], system.enclose(point[None], 0 * point[None]).remainder[0]
+            total, rounding = total + sign * value, rounding + blur + 512 * _EPSILON * np.abs(value)
         return float(self.domain.norm(np.maximum(np.abs(total) - self._rounding - rounding, 0.0)))

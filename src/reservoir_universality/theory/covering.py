@@ -69,7 +69,11 @@ class Covering(Immutable):
 
     @property
     def log10_size_bound(self) -> float:
-        """Lemma 33's bound, which gives every parameter the largest of Lemma 30's counts for one axis."""
+        """Lemma 33's bound, which gives every parameter the largest of Lemma 30's counts for one axis.
+
+        It is about the smallest covering. `log10_size` can exceed it where a ball gets a cubic lattice, though
+        never for ReLUs with D, E ≤ 2.
+        """
         factors = zip(self.grids, (1, 2, 2, 1, 1), strict=True)
         return self.address_length * math.log10(max(k * grid.limit / grid.radius for grid, k in factors) + 1)
 

@@ -21,7 +21,7 @@ def gap_causes(R: UniversalReservoir, g: Target, T: int, rng: Seed = None) -> di
     >>> import reservoir_universality as ru
     >>> G = ru.TargetClass(ru.Domain(), M=2.0, L=0.6, P=0.8)
     >>> list(gap_causes(ru.UniversalReservoir(G, 4096, 0.02), ru.extreme_members(G)["one sine"], T=5, rng=0))
-    ['the bound', 'without κ', 'without Γ', 'without Lemma 21']
+    ['the bound', 'measured draw, not κ', 'measured rounding, not Γ', 'search, not Lemma 21']
     """
     R.G.require(g)
     rng, domain, L, steps = np.random.default_rng(rng), g.domain, R.G.L, R.order or T
@@ -29,11 +29,11 @@ def gap_causes(R: UniversalReservoir, g: Target, T: int, rng: Seed = None) -> di
     drawn = approximate(g, R.N, R.G.M, rng, activation=R.activation)
     rounded = R.covering[R.covering.locate(drawn)]
     memory = memory_error_bound(domain.S, L, R.order) if R.order else 0.0
-    causes["without κ"] = memory + filter_error_bound(sup_distance(g, drawn, domain).upper + R.Gamma, L, steps)
-    causes["without Γ"] = memory + filter_error_bound(sup_distance(g, rounded, domain).upper, L, steps)
-    causes["without Lemma 21"] = memory + filter_distance(g, rounded, domain, steps, rng, x_init=R.x_init).lower
+    causes["measured draw, not κ"] = memory + filter_error_bound(sup_distance(g, drawn, domain).upper + R.Gamma, L, steps)
+    causes["measured rounding, not Γ"] = memory + filter_error_bound(sup_distance(g, rounded, domain).upper, L, steps)
+    causes["search, not Lemma 21"] = memory + filter_distance(g, rounded, domain, steps, rng, x_init=R.x_init).lower
     if R.order:
         stages = cascade(rounded, R.x_init, R.order)
         search = filter_distance(g, stages, domain, T + 1, rng, readout=stages.last_stage(), washout=T, effort=0.5)
-        causes["without the cut-off"] = search.lower
+        causes["measured cut-off"] = search.lower
     return causes

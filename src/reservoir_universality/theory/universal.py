@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,6 +36,10 @@ class Readout:
     draws: int
     distance: Distance = field(repr=False)
     covering: Covering = field(repr=False)
+
+    @cached_property
+    def _network(self) -> Network:
+        return self.covering[self.address]
 
 
 class UniversalReservoir(Immutable):
@@ -129,7 +134,7 @@ class UniversalReservoir(Immutable):
             raise ValueError(f"The readout must come from `R.readout(g)`, but it is a {type(W).__name__}.")
         if (W.covering.family, W.covering.Gamma) != (self.covering.family, self.Gamma):
             raise ValueError(f"This readout belongs to another reservoir: its address is in {W.covering}.")
-        return self.covering[W.address]
+        return W._network
 
     def selected(self, W: Readout) -> tuple[System, Array]:
         """All of the reservoir that W's output depends on, and W as a matrix on those states."""

@@ -18,6 +18,14 @@ from .markdown import badge, directive, escaped, fenced, table
 from .prose import Block, definition_heading, expand_blocks, facts_of, fill, tags_of
 from .reference import anchor
 
+_FOLDED = {
+    "parameters": "Parameters of this page",
+    "imports": "Imports",
+    "sharp": "Code of this example",
+    "hide-input": "Code",
+}
+_LONGEST_OPEN_CELL = 18
+
 # The first alternatives are what must be left alone: code, mathematics, links, headings and block headers.
 _MENTION = re.compile(
     r"(?m)^```(?s:.*?)^```|`[^`]*`|\$\$(?s:.*?)\$\$|\$[^$]*\$|\[[^\]]*\]\([^)]*\)|^[#:].*$"
@@ -90,8 +98,7 @@ class PageWriter:
             return ""
         if draws and "hide-input" in tags:
             self._drawing, code = directive("dropdown", "Code of this figure", code, class_container="folded"), ""
-        elif "parameters" in tags or "hide-input" in tags:
-            title = "Parameters of this page" if "parameters" in tags else cell.metadata.get("title", "Imports")
+        elif title := _folded_title(cell):
             code = directive("dropdown", title, code, class_container="folded")
         return "\n\n".join([code, *shown])
 
@@ -170,6 +177,14 @@ class PageWriter:
             picture = f'<div class="panels">{"".join(images)}</div>'
         drawing, self._drawing = self._drawing, ""
         return f'<figure class="plot">{picture}<figcaption>\n\n{block.body}\n\n</figcaption></figure>\n\n{drawing}'
+
+
+def _folded_title(cell: Any) -> str | None:
+    """Code that would interrupt the reading is folded away under a title."""
+    titles = [_FOLDED[tag] for tag in _FOLDED if tag in tags_of(cell)]
+    if cell.source.count("\n") >= _LONGEST_OPEN_CELL:
+        titles.append("Code of this experiment")
+    return cell.metadata.get("title", titles[0]) if titles else None
 
 
 def _check_line(check: Json) -> str:

@@ -2,6 +2,7 @@
 
 import html
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -35,39 +36,49 @@ def _rows() -> dict[str, int]:
     return {id: row - min(rows.values()) for id, row in rows.items()}
 
 
-def _columns(rows: dict[str, int]) -> dict[str, int]:
-    """Anneal toward short edges that pass behind no box. The seed is fixed, so the picture is too."""
-    rng, ids = np.random.default_rng(0), list(rows)
-    cells = {(rows[id], sum(rows[other] == rows[id] for other in ids[:i])): id for i, id in enumerate(ids)}
+def _lean(run: Any) -> Any:
+    """How far from a box's middle an edge starts, so that the edges of one box fan out."""
+    return np.clip(run / 6, -36, 36)
 
-    def cost() -> float:
-        column, total = {id: place[1] for place, id in cells.items()}, 0.0
-        for a, b in _EDGES:
-            rise, run = rows[b] - rows[a], column[b] - column[a]
-            total += run**2 + 12 * sum(
-                (rows[a] + k, round(column[a] + run * k / rise)) in cells for k in range(1, rise)
-            )
-        return total
 
-    current = cost()
-    for temperature in np.geomspace(6.0, 0.1, 4000):
-        row, (i, j) = int(rng.integers(max(rows.values()) + 1)), rng.integers(_COLUMNS, size=2).tolist()
-        before, swap = cells, {(row, i): (row, j), (row, j): (row, i)}
-        cells = {swap.get(place, place): id for place, id in cells.items()}
-        if (trial := cost()) <= current + temperature * rng.exponential():
-            current = trial
-        else:
-            cells = before
-    return {id: place[1] for place, id in cells.items()}
+def _centres() -> dict[str, tuple[float, float]]:
+    """Anneal toward short edges that lead downward and pass behind no box. The seed is fixed, so the picture is too."""
+    rng, rows = np.random.default_rng(0), _rows()
+    ids, height = list(rows), max(rows.values()) + 2
+    cell = np.array(
+        [rows[id] * _COLUMNS + sum(rows[other] == rows[id] for other in ids[:i]) for i, id in enumerate(ids)]
+    )
+    used, user = np.array([(ids.index(a), ids.index(b)) for a, b in _EDGES]).T[:, :, None]
+
+    def places(cell: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return (cell % _COLUMNS + 0.5) * _WIDTH / _COLUMNS, 24 + cell // _COLUMNS * _ROW
+
+    def cost(cell: np.ndarray) -> float:
+        x, y = places(cell)
+        run, rise = x[user] - x[used], y[user] - y[used]
+        if rise.min() <= 0:
+            return np.inf
+        slope = (run - 2 * _lean(run)) / (rise - _BOX_HEIGHT)
+        miss = np.abs(x[used] + _lean(run) + slope * (y - y[used] - _BOX_HEIGHT / 2) - x)
+        hidden = (y > y[used]) & (y < y[user]) & (miss < (_BOX_WIDTH + np.abs(slope) * _BOX_HEIGHT) / 2 + 2)
+        return float(np.hypot(run, rise).sum() / _ROW + 8 * hidden.sum())
+
+    current = cost(cell)
+    for temperature in np.geomspace(3.0, 0.1, 30_000):
+        old = cell[rng.integers(len(ids))]
+        new = (old + rng.integers(-2 * _COLUMNS, 2 * _COLUMNS + 1)) % (height * _COLUMNS)
+        moved = np.where(cell == old, new, np.where(cell == new, old, cell))
+        if (trial := cost(moved)) <= current + temperature * rng.exponential():
+            cell, current = moved, trial
+    return dict(zip(ids, zip(*places(cell - cell.min() // _COLUMNS * _COLUMNS), strict=True), strict=True))
 
 
 def proof_map(record: Json) -> str:
-    rows = _rows()
-    centres = {id: ((column + 0.5) * _WIDTH / _COLUMNS, 24 + rows[id] * _ROW) for id, column in _columns(rows).items()}
+    centres = _centres()
     parts = [_ARROW_TIP]
     for used, user in _EDGES:
         (x1, y1), (x2, y2) = centres[used], centres[user]
-        lean = np.clip((x2 - x1) / 5, -40, 40)
+        lean = _lean(x2 - x1)
         ends = f'x1="{x1 + lean:.0f}" y1="{y1 + _BOX_HEIGHT / 2}" x2="{x2 - lean:.0f}" y2="{y2 - _BOX_HEIGHT / 2}"'
         parts.append(f'<line {ends} marker-end="url(#tip)"/>')
     for result in _PAPER:
@@ -82,7 +93,10 @@ def proof_map(record: Json) -> str:
             f'width="{_BOX_WIDTH}" height="{_BOX_HEIGHT}" rx="8"/>'
             f'<text x="{x}" y="{y + 6}">{_SHORT[kind]} {result.number} {mark}</text></a>'
         )
-    height, label = 48 + max(rows.values()) * _ROW, "Graph of the paper's results; the table below says the same."
+    height, label = (
+        24 + max(y for _, y in centres.values()),
+        "Graph of the paper's results; the table below says the same.",
+    )
     return (
         f'<div><svg class="proof-map" viewBox="0 0 {_WIDTH} {height}" aria-label="{label}">{"".join(parts)}</svg></div>'
     )

@@ -33,7 +33,9 @@ sphinx:
       options: { enableMenu: false }
     bibtex_reference_style: author_year
     bibtex_default_style: plain
+    smartquotes_action: qe
     html_copy_source: false
+    html_context: { default_mode: auto }
     # Summaries are fetched, which a browser forbids for a site that is opened from disk.
     html_show_search_summary: false
     html_theme_options:

@@ -73,6 +73,8 @@ def test_the_output_is_that_of_the_addressed_component(order):
     for t in range(9 - (order or 9), 9):
         x = formula(R.covering[W.address], x, u[:, t])
     np.testing.assert_allclose(R.run(u, W)[:, -1], x, atol=1e-10)
+    error = ru.filter_distance(g, R, G.domain, 2, rng=0, readout=W)
+    assert error.lower == pytest.approx(np.abs(R.run(error.witness, W) - ru.run(g, error.witness, [0.4])).max())
 
 
 def test_a_draw_that_misses_is_replaced_and_a_spent_budget_is_admitted(monkeypatch):

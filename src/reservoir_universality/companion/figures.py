@@ -18,7 +18,7 @@ from .formatting import format_number
 
 # Okabe and Ito's palette, which is safe for the common kinds of colour blindness.
 BLACK, BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, GREY = (
-    "#1a1a1a", "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#8a8a8a",
+    "#1a1a1a", "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#737373",
 )  # fmt: skip
 TARGET: dict[str, Any] = {"color": BLACK, "linewidth": 2.2}
 NETWORK: dict[str, Any] = {"color": BLUE, "linewidth": 1.5}

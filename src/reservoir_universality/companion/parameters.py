@@ -90,7 +90,7 @@ def _text(node: yaml.Node | None, name: str) -> Text:
 
 def _compose(text: str, source: str) -> yaml.Node | None:
     try:
-        return yaml.compose(text.expandtabs(), yaml.BaseLoader)
+        return yaml.compose(text.replace("\u00a0", " ").expandtabs(), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise BookError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None
 
@@ -104,6 +104,8 @@ def from_file(path: Path) -> dict[str, Text]:
     if path.stat().st_size > _MAX_FILE_BYTES:
         raise BookError(f"{path} is larger than {_MAX_FILE_BYTES:,} bytes, which no list of parameters is.")
     root = _compose(str(from_bytes(path.read_bytes()).best()), str(path))
+    if root is None:
+        return {}
     if not isinstance(root, yaml.MappingNode):
         raise BookError(f"{path} must hold lines of the form `name: value`, with a space after the colon.")
     given: dict[str, Text] = {}

@@ -65,9 +65,9 @@ def filter_distance(
     T, washout, effort = count("T", T), count("washout", washout, 0), positive("effort", effort)
     if washout >= T:
         raise ValueError(f"washout must be below T, but washout = {washout} and T = {T}.")
-    start = domain.initial_state(x_init)
     if not isinstance(f, System) and hasattr(f, "selected"):
-        f, readout = f.selected(readout)
+        x_init, (f, readout) = f.x_init if x_init is None else x_init, f.selected(readout)
+    start = domain.initial_state(x_init)
     require_system("f", f)
     if readout is None:
         require_on_domain("f (with no readout)", f, domain)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arguments import Array, HypothesisError, count, nonnegative, positive
+from .arguments import Array, HypothesisError, count, nonnegative, positive, require_memory
 from .domain import ROUNDING, Domain, norm
 from .system import System
 
@@ -45,6 +45,7 @@ class Target(System):
         """The state x = g(x, u) of a contraction under a constant input, which is 0 by default."""
         TargetClass.of(self).require_contraction("A unique fixed point")
         steps = 1 + int(np.log(1e-17) / np.log(max(self.L, 1e-17)))
+        require_memory(f"The run to a fixed point with L = {self.L}", steps * self.domain.Q)
         x, inputs, _ = self._points(np.zeros(self.D), np.zeros(self.E) if u is None else u)
         self.domain.require_inputs(inputs)
         return self.trajectory(np.tile(inputs[0], (1, steps, 1)), np.ascontiguousarray(x[:1]))[0, -1]

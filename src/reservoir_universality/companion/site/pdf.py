@@ -14,6 +14,7 @@ from ..workspace import Workspace, write_whole
 from .extension import MATHJAX
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+_MATHJAX_SETTINGS = "MathJax = {options: {processHtmlClass: 'math', enableMenu: false}}"
 _QUIET = ("--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync")
 
 
@@ -63,6 +64,7 @@ def print_book(workspace: Workspace, browser: str) -> Path:
     document.write_text(
         f'<!doctype html><html lang="en" data-theme="light"><meta charset="utf-8">'
         f"<title>{citation.TITLE}</title>{styles}"
+        f"<script>{_MATHJAX_SETTINGS}</script>"
         f'<script src="{static}/{MATHJAX}"></script><body><header><h1>{citation.TITLE}</h1>'
         f"<p>{citation.AUTHOR} · version {citation.version()}</p><ul>{contents}</ul></header>"
         f"{''.join(body for _, body in articles.values())}</body></html>",

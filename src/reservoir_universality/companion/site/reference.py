@@ -3,6 +3,7 @@
 import argparse
 import inspect
 import re
+import textwrap
 
 import reservoir_universality as ru
 
@@ -44,9 +45,10 @@ def _signature(name: str, member: object) -> str:
 def _documentation(member: object) -> str:
     paragraphs = []
     for paragraph in inspect.cleandoc(member.__doc__ or "").split("\n\n"):
-        pieces = re.split(r"(`[^`]+`)", " ".join(paragraph.split()))
+        pieces = re.split(r"(`[^`]+`)", paragraph)
         prose = "".join(piece if piece.startswith("`") else escaped(piece) for piece in pieces)
-        paragraphs.append(fenced(paragraph, "pycon") if paragraph.startswith(">>>") else prose)
+        is_code = paragraph.startswith((">>>", "    "))
+        paragraphs.append(fenced(textwrap.dedent(paragraph), "python") if is_code else prose)
     return "\n\n".join(paragraphs)
 
 

@@ -157,5 +157,7 @@ def worst_input(race: Race, T: int, effort: float, hint: Array | None, rng: np.r
     bred = min(max(width // 64, 4), 16)
     starts = [u[np.argsort(-race.errors(u), kind="stable")[:n]] for u, n in zip(pools, (bred, 2 * bred), strict=True)]
     u = race.ascend(np.concatenate(starts), max(2, round(6 * min(effort, 4))))[0]
-    u, errors = race.ascend(race.polish(u, width, rng), max(2, round(8 * min(effort, 4))))
+    for _ in range(1 if effort < 1 else 2):  # The second pass spends all its trials on the two leaders.
+        u = race.polish(u, width, rng)
+    u, errors = race.ascend(u, max(2, round(8 * min(effort, 4))))
     return float(errors.max()), u[errors.argmax()]

@@ -103,6 +103,13 @@ def test_a_citation_can_be_copied(visit):
     assert "@misc{reservoir-companion-theorem-38" in page.evaluate("navigator.clipboard.readText()")
 
 
+def test_the_menu_opens_on_a_phone(visit):
+    page = visit("index")
+    page.locator(".primary-toggle:visible").click()
+    page.get_by_role("link", name="Notation").click()
+    assert page.url.endswith("notation.html")
+
+
 def test_search_finds_the_cascade(visit):
     visit("search", "?q=cascade").wait_for_selector("#search-results a[href*='06-cascades']")
 

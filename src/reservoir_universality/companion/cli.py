@@ -44,7 +44,7 @@ def parser() -> argparse.ArgumentParser:
     cite = command("cite", "print a citation of the paper and of one result; executes nothing")
     cite.add_argument("result", nargs="+", help="such as theorem-38, 'Theorem 38' or 38")
     cite.add_argument("--format", choices=("bibtex", "text"), default="bibtex", help="BibTeX by default")
-    cite.add_argument("--text", dest="format", action="store_const", const="text", help="short for --format text")
+    cite.add_argument("--text", dest="format", action="store_const", const="text", help="print plain text")
 
     init = command("init", "copy the book's sources out of the installed package")
     init.add_argument("folder", type=Path, metavar="DIR", help="where to put them")

@@ -30,6 +30,10 @@ _MAX_KERNELS = 4  # Each takes a few hundred megabytes.
 _THREAD_SETTINGS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
+def facts_of(output: Json) -> Json:
+    return dict(output.get("metadata", {}).get(METADATA_KEY, {}))
+
+
 @dataclass(frozen=True)
 class Execution:
     """A page's outputs, one list for each code cell that ran to its end. `error` is what stopped the next one."""
@@ -43,7 +47,7 @@ class Execution:
 
     def facts(self, kind: str) -> list[Any]:
         """What the cells recorded under `check` or `values`."""
-        recorded = (output.get("metadata", {}).get(METADATA_KEY, {}) for cell in self.outputs for output in cell)
+        recorded = (facts_of(output) for cell in self.outputs for output in cell)
         return [facts[kind] for facts in recorded if kind in facts]
 
     @property
@@ -100,8 +104,7 @@ def _execute(page: Page, overrides: Mapping[str, Value], threads: int, stopping:
     if error and not broke_hypothesis and len(outputs) < len(page.code):
         first_line = re.sub(r"\s+", " ", page.code[len(outputs)].source)[:60]
         error = f"code cell {len(outputs) + 1} (`{first_line}…`) stopped: {error}"
-    parameters = {name: given.get(name, parameter.default) for name, parameter in page.parameters.items()}
-    return Execution(page, parameters, outputs, time.perf_counter() - started, error, broke_hypothesis)
+    return Execution(page, page.defaults | given, outputs, time.perf_counter() - started, error, broke_hypothesis)
 
 
 def kill_children() -> None:

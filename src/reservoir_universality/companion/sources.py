@@ -15,7 +15,7 @@ import yaml
 
 from . import BookError
 from .checks import Json
-from .parameters import Parameter, declared
+from .parameters import Parameter, Value, declared
 from .results import nearest_names
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -43,6 +43,10 @@ def _library_digest() -> str:
     """Everything that can change a cell's output. The code that only lays out the site cannot."""
     layout = PACKAGE / "companion" / "site"
     return _digest((path for path in PACKAGE.rglob("*.py") if layout not in path.parents), versions())
+
+
+def tags_of(cell: Any) -> list[str]:
+    return list(cell.metadata.get("tags", ()))
 
 
 @dataclass(frozen=True)
@@ -77,13 +81,17 @@ class Page:
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
-        cells = [cell.source for cell in self.code if "parameters" in cell.metadata.get("tags", ())]
+        cells = [cell.source for cell in self.code if "parameters" in tags_of(cell)]
         return declared("\n".join(cells), self.name)
+
+    @property
+    def defaults(self) -> dict[str, Value]:
+        return {name: parameter.default for name, parameter in self.parameters.items()}
 
     @property
     def execution_key(self) -> str:
         """Changes exactly when the outputs might. Prose is not part of it, since numbers are filled in later."""
-        return _digest((), _library_digest(), [(cell.source, cell.metadata.get("tags")) for cell in self.code])
+        return _digest((), _library_digest(), [(cell.source, tags_of(cell)) for cell in self.code])
 
 
 @dataclass(frozen=True)
@@ -139,10 +147,8 @@ class Book:
 
     def chapter(self, name: str) -> list[Page]:
         """The pages of a chapter such as `5`, or the one page with this name."""
-        runnable, key = (
-            [page for page in self.pages if page.code],
-            Path(name).stem.lower() if "-" in name else name.lower(),
-        )
+        runnable = [page for page in self.pages if page.code]
+        key = Path(name).stem.lower() if "-" in name else name.lower()
         if pages := [page for page in runnable if key == page.name or key.lstrip("0") == page.chapter]:
             return pages
         chapters = list(dict.fromkeys(page.chapter for page in runnable))

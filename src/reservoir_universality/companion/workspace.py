@@ -62,15 +62,12 @@ class Workspace:
             kept = json.loads((self.private / f"{page.name}.json").read_bytes())
         except (OSError, ValueError):
             return None
-        defaults = {name: parameter.default for name, parameter in page.parameters.items()}
-        return (
-            Execution(page, defaults, kept["outputs"], kept["seconds"]) if kept["key"] == page.execution_key else None
-        )
+        is_current = kept["key"] == page.execution_key
+        return Execution(page, page.defaults, kept["outputs"], kept["seconds"]) if is_current else None
 
     def executions(self, fresh: bool) -> list[Execution]:
         """Every page that has code, with its default parameters, in reading order. Any objection is an error."""
         pages = [page for page in self.book.pages if page.code]
-        keys = {page.name: page.execution_key for page in pages}
         for page in pages:
             page.parameters  # noqa: B018  A malformed declaration is refused before any kernel starts.
         runs = {page.name: run for page in pages if not fresh and (run := self._cached(page))}
@@ -80,7 +77,7 @@ class Workspace:
                 if objections(run):
                     (self.private / f"{run.page.name}.json").unlink(missing_ok=True)
                     break
-                kept = {"key": keys[run.page.name], "outputs": run.outputs, "seconds": run.seconds}
+                kept = {"key": run.page.execution_key, "outputs": run.outputs, "seconds": run.seconds}
                 write_whole(self.private / f"{run.page.name}.json", json.dumps(kept).encode())
         if found := [objection for run in runs.values() for objection in objections(run)]:
             raise ChecksFailed("\n".join(found))

@@ -29,11 +29,11 @@ def gap_causes(R: UniversalReservoir, g: Target, T: int, rng: Seed = None) -> di
     drawn = approximate(g, R.N, R.G.M, rng, activation=R.activation)
     rounded = R.covering[R.covering.locate(drawn)]
     memory = memory_error_bound(domain.S, L, R.order) if R.order else 0.0
-    causes["measured draw, not κ"] = memory + filter_error_bound(
-        sup_distance(g, drawn, domain).upper + R.Gamma, L, steps
-    )
-    causes["measured rounding, not Γ"] = memory + filter_error_bound(sup_distance(g, rounded, domain).upper, L, steps)
-    causes["search, not Lemma 21"] = memory + filter_distance(g, rounded, domain, steps, rng, x_init=R.x_init).lower
+    before, after = (sup_distance(g, f, domain) for f in (drawn, rounded))
+    search = filter_distance(g, rounded, domain, steps, rng, x_init=R.x_init, map_distance=after)
+    causes["measured draw, not κ"] = memory + filter_error_bound(before.upper + R.Gamma, L, steps)
+    causes["measured rounding, not Γ"] = memory + filter_error_bound(after.upper, L, steps)
+    causes["search, not Lemma 21"] = memory + search.lower
     if R.order:
         stages = cascade(rounded, R.x_init, R.order)
         search = filter_distance(g, stages, domain, T + 1, rng, readout=stages.last_stage(), washout=T, effort=0.5)

@@ -11,8 +11,8 @@ from pybtex.database import parse_file
 from ..checks import Json, describe
 from ..execution import Execution
 from ..results import RESULTS
-from ..sources import Book
-from .prose import Block, definition_heading, expand_blocks, fill, tags_of
+from ..sources import Book, tags_of
+from .prose import Block, definition_heading, expand_blocks, fill
 
 _NOTICE = (
     "*The numbers and verdicts in this notebook's text are from the run that made it. When you rerun it, read them "

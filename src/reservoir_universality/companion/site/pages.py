@@ -11,11 +11,11 @@ from urllib.parse import quote
 
 from .. import BookError, citation
 from ..checks import Json, comparison, qualities
-from ..execution import Execution
+from ..execution import Execution, facts_of
 from ..results import RESULTS
-from ..sources import Book
+from ..sources import Book, tags_of
 from .markdown import badge, directive, escaped, fenced, table
-from .prose import Block, definition_heading, expand_blocks, facts_of, fill, tags_of
+from .prose import Block, definition_heading, expand_blocks, fill
 from .reference import anchor
 
 _FOLDED = {

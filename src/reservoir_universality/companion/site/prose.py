@@ -6,10 +6,10 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .. import BookError
-from ..checks import METADATA_KEY, Json
+from ..checks import Json
 from ..execution import Execution
 from ..formatting import format_number
 
@@ -53,7 +53,7 @@ def fill(text: str, run: Execution) -> str:
     parts = _MATH.split(text)
     return "".join(
         _PLACEHOLDER.sub(lambda match, i=i: number(match[1], i % 2 == 1), part) for i, part in enumerate(parts)
-    )  # type: ignore[misc]
+    )
 
 
 def definition_heading(block: Block) -> tuple[list[str], str]:
@@ -61,11 +61,3 @@ def definition_heading(block: Block) -> tuple[list[str], str]:
     numbers, _, title = block.argument.partition(": ")
     found, kind = re.findall(r"\d+", numbers), block.options.get("kind", "Definition")
     return [f"{kind.lower()}-{number}" for number in found], f"{kind}{'s' * (len(found) > 1)} {numbers} · {title}"
-
-
-def facts_of(output: Json) -> Json:
-    return dict(output.get("metadata", {}).get(METADATA_KEY, {}))
-
-
-def tags_of(cell: Any) -> list[str]:
-    return list(cell.metadata.get("tags", ()))

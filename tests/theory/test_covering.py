@@ -31,7 +31,8 @@ def test_the_located_network_is_in_the_family_and_within_gamma(domain, activatio
         <= Gamma
     )
     assert np.array_equal(cover.locate(near), address)
-    assert cover.log10_size <= cover.log10_size_bound or not (activation == ru.ReLU() or domain.p == 1)
+    if activation == ru.ReLU() or all(grid.is_cube for grid in cover.grids):  # A sigmoid's lattice can be larger.
+        assert cover.log10_size <= cover.log10_size_bound
 
 
 def test_the_radii_and_the_counts_are_the_papers():

@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --locked --python $(PYTHON)
 
-.PHONY: book pdf verify test lint browser-test install-test bench
+.PHONY: book pdf verify test slow-test lint browser-test install-test lowest-test bench
 
 book: $(UV)
 	$(RUN) reservoir-book build --fresh
@@ -17,6 +17,9 @@ verify: $(UV)
 test: $(UV)
 	$(RUN) pytest -n 2
 
+slow-test: $(UV)
+	$(RUN) pytest -n 2 tests/slow
+
 lint: $(UV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
@@ -27,6 +30,14 @@ browser-test: $(UV)
 
 install-test: $(UV)
 	$(RUN) pytest tests/install
+
+# An environment of its own, outside the lock file.
+lowest-test: $(UV)
+	$(UV) venv --clear --python $(PYTHON) .venv-lowest
+	$(UV) pip install --python .venv-lowest --resolution lowest-direct --editable .
+	$(UV) pip install --python .venv-lowest --group dev
+	.venv-lowest/bin/pytest -n 2
+	.venv-lowest/bin/reservoir-book verify
 
 # The peers take gigabytes, so they get an environment of their own.
 bench: $(UV)

@@ -9,12 +9,13 @@ dependencies:
   - ipykernel>=6.29
   - jupyter-book>=1.0.4,<2
   - jupytext>=1.16
+  - lazy-loader>=0.4
   - matplotlib-base>=3.9
   - numba>=0.61
   - numpy>=2.0
   - papermill>=2.6
   - psutil>=5.9
-  - pybtex>=0.24
+  - pybtex>=0.25
   - pyyaml>=6
   - scipy>=1.15
   - threadpoolctl>=3.5

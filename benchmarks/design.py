@@ -19,26 +19,25 @@ STATES, T, SEEDS, TRIALS = 64, 40, (0, 1, 2), 120
 FAMILIES = ("F1", "F2", "two tones", "slow", "coupled")
 
 
-class ReservoirPyESN(ru.EchoStateNetwork):
+def reservoirpy_esn(rng: np.random.Generator) -> ru.EchoStateNetwork:
     """The weights of a ReservoirPy node, run on many sequences at once."""
-
-    def __init__(self, rng: np.random.Generator) -> None:
-        radius, gain, bias, leak = np.exp(rng.uniform(*np.log([[0.02, 0.3, 0.1, 0.6], [1.1, 4.0, 3.0, 2.5]])))
-        node = Reservoir(
-            STATES,
-            lr=min(leak, 1.0),
-            sr=radius,
-            input_scaling=gain,
-            input_connectivity=float(rng.choice([0.5, 1.0, 1.0])),
-            rc_connectivity=float(rng.choice([0.1, 1.0])),
-            Win=mat_gen.uniform if rng.random() < 0.75 else mat_gen.bernoulli,
-            bias=bias * rng.uniform(-1, 1, STATES),
-            seed=int(rng.integers(2**31)),
-        )
-        u = rng.uniform(-1, 1, (5, 1))
-        expected = node.run(u)
-        self._set(D=STATES, E=1, W=node.W, W_in=node.Win @ np.eye(1), bias=node.bias, leak=float(node.lr))
-        np.testing.assert_allclose(ru.run(self, u), expected, atol=1e-12)
+    radius, gain, bias, leak = np.exp(rng.uniform(*np.log([[0.02, 0.3, 0.1, 0.6], [1.1, 4.0, 3.0, 2.5]])))
+    node = Reservoir(
+        STATES,
+        lr=min(leak, 1.0),
+        sr=radius,
+        input_scaling=gain,
+        input_connectivity=float(rng.choice([0.5, 1.0, 1.0])),
+        rc_connectivity=float(rng.choice([0.1, 1.0])),
+        Win=mat_gen.uniform if rng.random() < 0.75 else mat_gen.bernoulli,
+        bias=bias * rng.uniform(-1, 1, STATES),
+        seed=int(rng.integers(2**31)),
+    )
+    u = rng.uniform(-1, 1, (5, 1))
+    expected = node.run(u)
+    esn = ru.EchoStateNetwork.from_weights(node.W, node.Win @ np.eye(1), node.bias, node.lr)
+    np.testing.assert_allclose(ru.run(esn, u), expected, atol=1e-12)
+    return esn
 
 
 def timed(make: Callable[[], ru.System]) -> tuple[ru.System, float]:
@@ -62,7 +61,7 @@ def contest(name: str, seed: int) -> Iterator[tuple[str, str, dict]]:
         }
 
     design = timed(lambda: ru.design_reservoir(known, STATES, T, seed))
-    esn = timed(lambda: ru.best_reservoir([ReservoirPyESN(rng) for _ in range(TRIALS)], tuning, T, seed, finalists=2))
+    esn = timed(lambda: ru.best_reservoir([reservoirpy_esn(rng) for _ in range(TRIALS)], tuning, T, seed, finalists=2))
     members = timed(lambda: ru.concatenate(known[: STATES // known[0].D]))
     yield "design", "minimax", figures(*design)
     yield "ReservoirPy ESN", "minimax", figures(*esn)

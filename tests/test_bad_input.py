@@ -4,7 +4,7 @@ import pytest
 import reservoir_universality as ru
 
 domain = ru.Domain()
-G = ru.TargetClass(domain, 2.0, 0.6, 0.8)
+G, wider = ru.TargetClass(domain, 2.0, 0.6, 0.8), ru.TargetClass(domain, 2.0, 0.9, 0.8)
 g = ru.extreme_members(G)["one sine"]
 f, cover, R = ru.approximate(g, 4, rng=0), ru.Covering(domain, 2.0, 4, 0.1), ru.UniversalReservoir(G, 16, 0.02)
 two_inputs = ru.LinearSystem(ru.Domain(E=2), [[0.5]], [[0.1, 0.1]])
@@ -43,6 +43,10 @@ REFUSALS = [
     (lambda: ru.filter_distance(g, f, domain, 5, x_init=[2.0]), "outside"),
     (lambda: R.run([1.5], R.readout(g, 0)), "outside"),
     (lambda: R.run([0.5], ru.UniversalReservoir(G, 16, 0.03).readout(g, 0)), "another reservoir"),
+    (lambda: R.run([0.5], ru.UniversalReservoir(wider, 16, 0.02).readout(g, 0)), "certified for the class"),
+    (lambda: ru.filter_distance(g, R, domain, 2, readout=ru.UniversalReservoir(wider, 16, 0.02).readout(g)), "class"),
+    (lambda: ru.probe_inputs(domain, 2.5, 3), "n must"),
+    (lambda: ru.smallest_N(domain, 1.0, 1e-200), "larger one"),
     (lambda: R.error_bound(20), "take N ≥ 3200"),
     (lambda: ru.UniversalReservoir(ru.TargetClass(domain, 2, 1, 0.8), 4096, 0.02, order=3).error_bound(), "L < 1"),
     (lambda: ru.SigSAS(20, 20, 0.1), "too large"),

@@ -22,6 +22,13 @@ def test_esn_proof_is_the_norm_condition(radius, links):
     assert esn.echo_state_proved == (np.linalg.norm(esn.W @ np.eye(30), 2) < 1)
 
 
+@pytest.mark.parametrize(("states", "links"), [(1, None), (20, None), (20, 3), (450, None), (450, 1), (450, 8)])
+def test_radius_is_the_spectral_radius(states, links):
+    for seed in range(3):
+        W = ru.EchoStateNetwork(states, radius=0.99, links=links, rng=seed).W @ np.eye(states)
+        assert np.abs(np.linalg.eigvals(W)).max() == pytest.approx(0.99, rel=1e-8)
+
+
 def test_polynomial_features_are_their_terms():
     features, u = ru.PolynomialFeatures(40, 2, lag_cost=0.8), np.random.default_rng(0).uniform(-1, 1, (9, 2))
     expected = [

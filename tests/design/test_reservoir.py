@@ -17,7 +17,7 @@ def small():
 
 def test_is_a_network_of_equation_5_that_starts_from_zero(small):
     f, u = small.dense(), 3 * ru.probe_inputs(ru.Domain(), 4, 30, rng=0)  # Also beyond the knots.
-    s, states = np.zeros((4, 32)), ru.run(small, u)
+    s, states = np.zeros((4, 32)), small.trajectory(u, np.zeros((1, 32)))
     assert type(f) is ru.Network and f.activation == ru.ReLU()
     for t in range(30):
         s = np.maximum(s @ f.B.T + u[:, t] @ f.C.T + f.d, 0) @ f.A.T + f.e
@@ -35,8 +35,22 @@ def test_long_inputs_and_noise_do_no_harm(small):
 
 def test_states_stay_bounded_on_any_input(small):
     rng = np.random.default_rng(0)
-    states = ru.run(small, rng.normal(0, 1e3, (50, 20, 1)), rng.normal(0, 1e3, (50, 32)))
+    states = ru.run(small.dense(), rng.normal(0, 1e3, (50, 20, 1)), rng.normal(0, 1e3, (50, 32)))
     assert np.abs(states).max() <= small.state_bound
+
+
+def test_refuses_a_record_in_other_units(small):
+    volts = 5 * ru.probe_inputs(ru.Domain(), 1, 200, rng=0)[0]
+    for call in (
+        lambda: ru.run(small, volts),
+        lambda: small(np.zeros(32), volts),
+        lambda: ru.run(ru.cascade(ru.concatenate([KNOWN[0], small]), None, 2), volts),
+        lambda: ru.run_with_noise(small, volts, 0.01),
+        lambda: ru.fit_readout(small, (volts, volts)),
+        lambda: ru.score(small, [ru.LinearSystem(ru.Domain(I=5), [[0.5]], [[0.1]])]),
+    ):
+        with pytest.raises(ru.HypothesisError, match=r"I = 1.*Scale it down"):
+            call()
 
 
 def test_contraction_bounds_the_growth_of_every_product_of_jacobians(small):

@@ -1,10 +1,15 @@
 import os
+import re
+import textwrap
+from pathlib import Path
 
 import numpy as np
 import pytest
 from reservoirpy.nodes import Reservoir
 
 import reservoir_universality as ru
+from objects import everything
+from reservoir_universality.systems.immutable import Immutable
 
 U = ru.probe_inputs(ru.Domain(), 1, 25, rng=0)[0]
 
@@ -40,6 +45,63 @@ def test_reservoirpy_runs_the_same_network(name):
     f = SYSTEMS[name]()
     arguments, A = ru.reservoirpy_arguments(f)
     np.testing.assert_allclose(Reservoir(**arguments).run(U) @ A.T, ru.run(f, U), atol=1e-8)
+
+
+@pytest.mark.parametrize("u", [U, U[:, 0], U[:, 0].tolist()])
+def test_the_example_for_reservoirpy(u):
+    example = textwrap.dedent(
+        re.search(r"\n( +from reservoirpy.*?)\n\n", ru.reservoirpy_arguments.__doc__, re.DOTALL)[1]
+    )
+    exec(example, names := {"ru": ru, "np": np, "network": network(), "u": u})
+    np.testing.assert_allclose(names["states"], ru.run(network(), u), atol=1e-8)
+
+
+def test_whatever_the_library_makes_comes_back(tmp_path):
+    ru.save(tmp_path / "all.npz", everything())
+    back = ru.load(tmp_path / "all.npz")
+    assert list(back) == list(everything())
+    for name, item in everything().items():
+        assert type(back[name]) is type(item)
+        if isinstance(item, Immutable):
+            assert back[name]._fingerprint == item._fingerprint, name
+        else:
+            np.testing.assert_equal(back[name], item)
+    R, W = everything()["reservoir"], everything()["readout"]
+    np.testing.assert_array_equal(back["reservoir"].run(U, back["readout"]), R.run(U, W))
+    ru.filter_distance(back["one sine"], back["network"], ru.Domain(), 2, map_distance=back["map distance"], effort=0.1)
+
+
+def test_lists_texts_and_numbers_come_back(tmp_path):
+    item = {"a/b": ru.sinusoid_family("F2").sample(3, rng=0), "": ("größe", None, np.float32(0.5), 2**70), "n": 3}
+    ru.save(tmp_path / "f.npz", item | {"export": ru.reservoirpy_arguments(network())})
+    back = ru.load(tmp_path / "f.npz")
+    assert [g.M for g in back["a/b"]] == [g.M for g in item["a/b"]] and (back[""], back["n"]) == (item[""], 3)
+    np.testing.assert_equal(back["export"], ru.reservoirpy_arguments(network()))
+
+
+def test_a_file_of_format_1_opens_whole(tmp_path):
+    kept = ru.load(Path(__file__).parents[1] / "released" / "format-1.npz")
+    ru.save(tmp_path / "new.npz", kept)
+    for back in (kept, ru.load(tmp_path / "new.npz")):
+        systems = back["systems"]
+        assert list(systems) == ["relu", "sigmoid", "nested", "designed", "splines"]
+        for name, f in systems.items():
+            np.testing.assert_allclose(ru.run(f, back["u"]), back["states"][name], atol=1e-12)
+        assert back["address"].item() == 2**62 + 1 and systems["sigmoid"].activation == ru.Logistic(7.0)
+        assert len(systems["designed"].history) == 2 and systems["splines"].domain is None
+        assert 1 <= systems["designed"].domain.I < 1.2  # It was designed for I = 1.
+
+
+def test_overwriting_keeps_the_mode_and_the_link(tmp_path):
+    (tmp_path / "real").mkdir()
+    ru.save(target := tmp_path / "real/W.npz", [[1.0]])
+    target.chmod(0o640)
+    (link := tmp_path / "link.npz").symlink_to("real/W.npz")
+    ru.save(link, [[2.0]], overwrite=True)
+    assert link.is_symlink() and ru.load(target) == 2 and target.stat().st_mode & 0o777 == 0o640
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(FileExistsError, match="device"):
+        ru.save(pipe, [[2.0]], overwrite=True)
 
 
 def test_overwrites_only_when_asked(tmp_path):
@@ -82,7 +144,7 @@ def test_damage_is_refused_or_harmless(tmp_path):
     ("arrays", "cause"),
     [
         ({"x": np.ones(3)}, "no format version"),
-        ({"reservoir_universality_format": 2}, "newer format 2"),
+        ({"reservoir_universality_format": 3}, "newer format 3"),
         ({"reservoir_universality_format": 1, "kind": "tanh"}, "unknown kind"),
         ({"reservoir_universality_format": 1, "kind": "array", "values": np.array([{}])}, "allow_pickle=False"),
     ],
@@ -93,7 +155,20 @@ def test_refuses_foreign_and_newer_files(arrays, cause, tmp_path):
         ru.load(path)
 
 
-@pytest.mark.parametrize(("item", "cause"), [(ru.PolynomialFeatures(2), "PolynomialFeatures"), ([np.nan], "NaN")])
+class LinearSystem(ru.LinearSystem):
+    """A reader's own class, which only has the name of the library's."""
+
+
+@pytest.mark.parametrize(
+    ("item", "cause"),
+    [
+        (LinearSystem(ru.Domain(), [[0.5]], [[0.1]]), "library's own"),
+        (ru.TargetFamily(print, 1), "Python function"),
+        ([np.nan], "NaN"),
+        (np.ma.masked_equal([1.0, 2.0], 2.0), "masked"),
+        ({1: 2.0}, "text keys"),
+    ],
+)
 def test_refuses_what_it_cannot_restore(item, cause, tmp_path):
     with pytest.raises(ValueError, match=cause):
         ru.save(tmp_path / "f.npz", {"item": item})

@@ -1,3 +1,4 @@
+import copy
 import itertools
 
 import numpy as np
@@ -63,3 +64,37 @@ def test_a_rates_interval_has_its_stated_coverage():
     rng, sizes = np.random.default_rng(2), np.array([4, 16, 64])
     rates = [ru.fit_rate(sizes, np.exp(rng.normal(0, 0.3, (3, 4))) / np.sqrt(sizes)[:, None]) for _ in range(400)]
     assert stats.binomtest(sum(rate.low <= -0.5 <= rate.high for rate in rates), 400, 0.95).pvalue > 0.001
+
+
+def test_a_map_distance_serves_only_the_maps_that_it_measured():
+    domain = ru.Domain()
+    g, near, far, twin = (ru.LinearSystem(domain, [[0.5]], [[0.3]], [shift]) for shift in (0.0, 0.01, 0.15, 0.15))
+    right = ru.sup_distance(g, far, domain)
+    for gap in (right, ru.sup_distance(twin, g, domain), copy.deepcopy(right)):
+        assert ru.filter_distance(g, far, domain, 3, 0, map_distance=gap).upper == pytest.approx(0.15 * 1.75)
+    others = [ru.sup_distance(g, near, domain), ru.sup_distance(g, far, ru.Domain(I=0.5)), ru.sup_norm(far, domain)]
+    for gap in [*others, right / 10, ru.Distance(0, 0.1, True, right.witness), ru.filter_distance(g, far, domain, 1)]:
+        with pytest.raises(ValueError, match="other maps"):
+            ru.filter_distance(g, far, domain, 3, 0, map_distance=gap)
+
+
+@pytest.mark.parametrize(("lower", "upper"), [(1.126, 0.122), (np.nan, 1.0), (0.0, np.nan)])
+def test_no_distance_is_upside_down(lower, upper):
+    with pytest.raises(ValueError, match="lower ≤ upper"):
+        ru.Distance(lower, upper, True, None)
+
+
+def test_a_false_constant_is_exposed_and_not_reported_as_a_bound():
+    class Boastful(ru.LinearSystem):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            self._set(L=0.1)
+
+    g, f = (Boastful(ru.Domain(), [[0.5]], [[0.3]], [shift]) for shift in (0.0, 0.01))
+    with pytest.raises(ValueError, match="not true"):
+        ru.filter_distance(g, f, g.domain, 5, 0)
+
+
+def test_sizes_that_are_close_together_resolve_no_rate():
+    errors = [[0.011, 0.013, 0.009], [0.006, 0.008, 0.005]]
+    assert [ru.fit_rate(sizes, errors).is_resolved for sizes in ([64, 65], [64, 4096])] == [False, True]

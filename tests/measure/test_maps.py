@@ -1,8 +1,7 @@
 import mpmath
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import reservoir_universality as ru
 from references import TARGET_KINDS, activations, domains, formula, network, p_norm, points, seeds, target

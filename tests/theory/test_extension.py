@@ -1,9 +1,12 @@
+import re
+
 import mpmath
 import numpy as np
 import pytest
 
 import reservoir_universality as ru
-from references import p_norm, points
+from references import formula, p_norm, points, target
+from reservoir_universality.theory.probe import Probe
 
 
 def test_tanh_is_fitted_with_a_small_barron_constant():
@@ -25,17 +28,76 @@ def test_a_fits_lipschitz_constant_is_its_jacobians_norm(p):
 @pytest.mark.parametrize(
     ("function", "cause"),
     [
-        (lambda x, u: 0.5 * np.abs(x), "not smooth enough"),
-        (lambda x, u: 0.5 * np.sign(x), "not smooth enough"),
+        (lambda x, u: 0.5 * np.abs(x - 0.25), r"not smooth enough.*kink near \[x; u\] = \[0.25\]"),
+        (lambda x, u: 0.5 * np.sign(x), "not smooth enough.*jump"),
         (lambda x, u: 0.5 * np.sqrt(x), "NaN"),
         (lambda x, u: np.hstack([x, x]), "shape"),
-        (lambda x, u: 1.5 * x, "leaves the ball"),
+        (lambda x, u: 1.5 * x, "leaves the ball.*every S"),
+        (lambda x, u: 0.5 * np.tanh(500 * x), "no kink or jump.*too steep"),
         (lambda x: x, "must accept arrays"),
     ],
 )
 def test_an_unfit_function_is_told_why(function, cause):
     with pytest.raises(ValueError, match=cause):
-        ru.fit_target(function, ru.Domain(E=0))
+        ru.fit_target(function, ru.Domain(E=0), samples=10_000)
+
+
+@pytest.mark.parametrize("S", [1e-6, 1e6])
+def test_the_default_tolerance_follows_the_units(S):
+    g = ru.fit_target(lambda x, u: 0.5 * S * np.tanh(x / S), ru.Domain(E=0, S=S), samples=10_000)
+    x = np.linspace(-S, S, 999)[:, None]
+    assert np.abs(g(x) - 0.5 * S * np.tanh(x / S)).max() < 1e-6 * S and pytest.approx(0.5, rel=0.01) == g.L
+
+
+def test_a_steep_tanh_is_fitted():
+    assert pytest.approx(10, rel=0.01) == ru.fit_target(lambda x, u: 0.5 * np.tanh(20 * x), ru.Domain(E=0)).L
+
+
+@pytest.mark.parametrize(("D", "E", "p"), [(1, 0, 2), (1, 1, np.inf), (2, 1, 2), (2, 2, np.inf)])
+def test_no_bump_as_wide_as_the_resolution_escapes(D, E, p):
+    domain, rng = ru.Domain(D, E, S=2.0, I=0.5, p=p), np.random.default_rng(0)
+    zero = ru.SinusoidSystem(domain, np.zeros((D, 1)), np.ones((1, D + E)), [0.0])
+    half = Probe(zero.step, domain, 20_000).resolution * domain.radii / 2
+    for centre in rng.uniform(-1, 1, (25, D + E)) * (domain.radii / (1 if p == np.inf else 1.5) - half):
+
+        def bump(x, u, centre=centre):
+            return np.tile(0.1 * (np.abs(np.hstack([x, u]) - centre) <= half).all(axis=1, keepdims=True), D)
+
+        assert Probe(bump, domain, 20_000).sweep(zero) >= 0.1
+
+
+def test_the_sweep_evaluates_the_fit_itself():
+    g = target("sinusoids", ru.Domain(2, 1), np.random.default_rng(0))
+    for z, values in Probe(g.step, g.domain, 100_000)._on_grid(g):
+        np.testing.assert_allclose(values, formula(g, z[:, :2], z[:, 2:]), atol=1e-12)
+
+
+def test_the_default_search_sees_a_bump_of_width_a_thousandth():
+    g = ru.fit_target(lambda x, u: 0.3 * np.sin(x + u), ru.Domain())
+    assert g.resolution < 0.001 and "width 0.00098" in repr(g)
+    probe = Probe(lambda x, u: g(x, u) + 0.1 * np.exp(-((np.hypot(x - 0.31, u + 0.27) / 5e-4) ** 2)), g.domain, 2**22)
+    assert probe.residual(g) < 1e-6 and probe.sweep(g) > 0.09
+    with pytest.raises(ru.HypothesisError, match="narrowest"):
+        ru.fit_target(lambda x, u: 0.3 * np.sin(x) + 0.1 * np.exp(-(((x - 0.31) / 1e-5) ** 2)), ru.Domain(E=0))
+
+
+@pytest.mark.parametrize(
+    ("function", "advice"),
+    [(lambda x, u: 0.5 * x + 0.8, "S = "), (lambda x, u: 1.5 * x**2, "S = "), (lambda x, u: abs(x) / 2, "tolerance=")],
+)
+def test_the_advice_works_when_it_is_followed(function, advice):
+    with pytest.raises(ru.HypothesisError) as refusal:
+        ru.fit_target(function, ru.Domain(E=0), samples=10_000)
+    number = float(re.findall(rf"{advice}([\d.e-]*\d)", str(refusal.value))[-1])
+    domain, tolerance = (ru.Domain(E=0, S=number), None) if advice == "S = " else (ru.Domain(E=0), number)
+    assert ru.fit_target(function, domain, tolerance, samples=10_000).P < domain.S
+
+
+def test_a_fit_refuses_points_outside_its_domain():
+    g = ru.fit_target(lambda x, u: 0.3 * np.sin(x + u), ru.Domain(), samples=10_000)
+    for call in (lambda: ru.run(g, [3.0]), lambda: ru.run(g, [0.0], [3.0]), lambda: g([3.0], [0.0])):
+        with pytest.raises(ru.HypothesisError, match="outside"):
+            call()
 
 
 def test_the_volterra_readout_holds_the_taylor_coefficients():

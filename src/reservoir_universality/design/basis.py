@@ -15,13 +15,17 @@ _RESOLUTION = 1e-9  # A singular value below this share of the largest carries m
 class Basis:
     """The responses X of some targets to inputs u, with weights w on the steps and v on the targets' states.
 
-    `rank` counts the dimensions that X supports, up to `states`, and `error` is the worst residual over max |X|.
+    X is in multiples of `unit`. `rank` counts the dimensions that X supports, up to `states`, and `error` is the
+    worst residual over max |X|.
     """
 
     def __init__(self, targets: list[Target], u: Array, states: int, rng: np.random.Generator) -> None:
         require_memory("The targets' responses", 2 * len(rows(u)) * len(targets) * targets[0].D)
         self.targets, self.u, self.states = targets, u, states
         self.X = finite("The targets' states", rows(responses(targets, u)))
+        # Squares of squares would overflow or vanish at other scales. A power of two divides exactly.
+        self.unit = 2.0 ** np.frexp(max(self.X.max(), -self.X.min()))[1]
+        self.X /= self.unit
         self.w, self.v = uniform(len(self.X)), uniform(self.X.shape[1])
         self.mix = first_mix(self.X, states, rng)
 
@@ -40,9 +44,9 @@ class Basis:
 
     def learn(self, targets: list[Target], u: Array) -> None:
         """Take in more targets and more inputs, each with the mean weight."""
-        self.u, self.X = np.concatenate([self.u, u]), np.vstack([self.X, rows(responses(self.targets, u))])
+        self.u, self.X = np.concatenate([self.u, u]), np.vstack([self.X, rows(responses(self.targets, u)) / self.unit])
         if new := [g for g in targets if g not in self.targets]:
-            self.targets, self.X = self.targets + new, np.hstack([self.X, rows(responses(new, self.u))])
+            self.targets, self.X = self.targets + new, np.hstack([self.X, rows(responses(new, self.u)) / self.unit])
         self.mix = np.pad(self.mix, ((0, self.X.shape[1] - len(self.mix)), (0, 0)))
         w, v = (np.pad(a, (0, n - len(a)), mode="mean") for a, n in zip((self.w, self.v), self.X.shape, strict=True))
         self.w, self.v = w / w.sum(), v / v.sum()

@@ -17,9 +17,14 @@ def contraction_bound(outgoing: Array, incoming: Array) -> float:
     used = outgoing.any(axis=(1, 2)) & incoming.any(axis=1)
     if not used.any():
         return 0.0
-    scales = np.linalg.norm(incoming, axis=0) + 1e-12 * np.abs(incoming).max()
-    a, b = outgoing[used] * scales, incoming[used] / scales
-    gamma, best = np.linalg.norm(a, axis=(1, 2)) / np.linalg.norm(b, axis=1), np.inf
+    # Only the product of a term's two sides counts. Sizes near 1 keep their squares from overflowing or vanishing.
+    sizes = np.abs(incoming[used]).max(axis=1, keepdims=True)
+    scales = np.linalg.norm(incoming[used] / sizes, axis=0) + 1e-12
+    a, b = outgoing[used] * sizes[:, :, None] * scales, incoming[used] / sizes / scales
+    if not 0 < (unit := float(np.abs(a).max())) < np.inf:
+        return unit
+    a = a / unit
+    gamma, best = (np.linalg.norm(a, axis=(1, 2)) + 1e-100) / np.linalg.norm(b, axis=1), np.inf
     for _ in range(_ROUNDS):
         root = np.transpose(np.linalg.qr((a / np.sqrt(gamma)[:, None, None]).reshape(-1, b.shape[1]), mode="r"))
         left, sigma, right = np.linalg.svd(np.sqrt(gamma)[:, None] * b @ root, full_matrices=False)
@@ -31,4 +36,4 @@ def contraction_bound(outgoing: Array, incoming: Array) -> float:
         in_O = np.sum((a @ (b.T @ (np.sqrt(gamma)[:, None] * left))) ** 2 @ emphasis, axis=1) / gamma
         in_N = gamma * ((b @ root @ right.T) ** 2 @ emphasis)
         gamma = gamma * ((in_O + 1e-12 * in_N.sum()) / (in_N + 1e-12 * in_N.sum())) ** 0.25
-    return float(best * (1 + _ROUNDING))
+    return float(unit * best * (1 + _ROUNDING))

@@ -18,7 +18,8 @@ def reservoirpy_arguments(network: Network | Composition) -> tuple[dict[str, Any
 
         from reservoirpy.nodes import Reservoir
         arguments, A = ru.reservoirpy_arguments(network)
-        states = Reservoir(**arguments).run(u) @ A.T    # the same as ru.run(network, u)
+        steps = np.reshape(u, (len(u), network.E))  # ReservoirPy needs (T, E), also when E = 1.
+        states = Reservoir(**arguments).run(steps) @ A.T  # The same as ru.run(network, u).
 
     >>> arguments, A = reservoirpy_arguments(Network([[2.0]], [[0.25]], [[1.0]], [0.0], [0.5]))
     >>> arguments["W"].tolist(), A.tolist()
@@ -26,8 +27,8 @@ def reservoirpy_arguments(network: Network | Composition) -> tuple[dict[str, Any
     """
     if not isinstance(network, Network | Composition):
         raise ValueError(f"network must be a Network or a composition of them, but it is a {type(network).__name__}.")
+    require_memory(f"The matrix BA for {network.H:,} hidden nodes", (network.H + 1) * (network.H + 2 * network.D))
     f = network.dense()
-    require_memory("The matrix BA", (f.H + 1) ** 2)
     activation, bias, level = ("sigmoid", 0.0, 0.5) if isinstance(f.activation, Logistic) else ("relu", 1.0, 1.0)
     A, (B, C) = np.column_stack([f.A, f.e / level]), (np.pad(matrix, ((0, 1), (0, 0))) for matrix in (f.B, f.C))
     return {"W": B @ A, "Win": C, "bias": np.append(f.d, bias), "lr": 1.0, "activation": activation}, A

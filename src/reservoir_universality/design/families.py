@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from ..systems.arguments import Array, Seed, count
+from ..systems.arguments import Array, Seed, count, require_memory
 from ..systems.domain import Domain
+from ..systems.immutable import Immutable
 from ..systems.sinusoids import SinusoidSystem
-from ..systems.targets import Target
+from ..systems.targets import TARGET_FLOATS, Target
 
 
 @dataclass(frozen=True)
-class TargetFamily:
+class TargetFamily(Immutable):
     """The targets `member(θ)`, for θ in the cube [−1, 1]^`parameters`.
 
     >>> from reservoir_universality import LinearSystem
@@ -25,16 +27,19 @@ class TargetFamily:
     parameters: int
 
     def __post_init__(self) -> None:
-        self.__dict__.update(parameters=count("parameters", self.parameters))
+        self._set(parameters=count("parameters", self.parameters))
 
     def sample(self, n: int, rng: Seed = None) -> list[Target]:
         """n members, with θ uniform on the cube."""
-        return [
-            self.member(theta) for theta in np.random.default_rng(rng).uniform(-1, 1, (count("n", n), self.parameters))
-        ]
+        n = count("n", n)
+        self.require_room(n)
+        return [self.member(theta) for theta in np.random.default_rng(rng).uniform(-1, 1, (n, self.parameters))]
+
+    def require_room(self, n: int) -> None:
+        require_memory(f"A list of {n:,} targets", n * (4 * self.parameters + TARGET_FLOATS))
 
 
-def _sines(amplitudes: Array | list[float], theta: Array, w: float, v: tuple[float, float]) -> Target:
+def _sines(amplitudes: Array | tuple[float, ...], theta: Array, w: float, v: tuple[float, float]) -> Target:
     """Σ amplitudes·sin(wx + vu + φ), where θ places each term's w in ±`w`, v in the range `v`, and φ."""
     in_state, in_input, phase = theta.reshape(3, -1)
     frequencies = np.column_stack([w * in_state, np.interp(in_input, (-1, 1), v)])
@@ -51,11 +56,11 @@ def _coupled_pair(theta: Array) -> Target:
     return SinusoidSystem(Domain(D=2), 0.8 * np.eye(2), frequencies, np.pi * theta[6:])
 
 
-_FAMILIES = {
-    "F1": TargetFamily(lambda theta: _sines([0.8], theta, 0.75, (0.5, 2.0)), 3),
+FAMILIES = {
+    "F1": TargetFamily(partial(_sines, (0.8,), w=0.75, v=(0.5, 2.0)), 3),
     "F2": TargetFamily(_four_terms, 16),
-    "two tones": TargetFamily(lambda theta: _sines([0.5, 0.3], theta, 0.75, (-2.0, 2.0)), 6),
-    "slow": TargetFamily(lambda theta: _sines([0.8], theta, 1.125, (0.2, 1.0)), 3),
+    "two tones": TargetFamily(partial(_sines, (0.5, 0.3), w=0.75, v=(-2.0, 2.0)), 6),
+    "slow": TargetFamily(partial(_sines, (0.8,), w=1.125, v=(0.2, 1.0)), 3),
     "coupled": TargetFamily(_coupled_pair, 8),
 }
 
@@ -72,6 +77,6 @@ def sinusoid_family(name: str) -> TargetFamily:
     >>> sinusoid_family("F1").member(np.array([1.0, 1.0, 0.0]))
     SinusoidSystem(D=1, E=1, M=2.2, L=0.6, P=0.8)
     """
-    if name not in _FAMILIES:
-        raise ValueError(f"There is no family {name!r}. The names are {', '.join(map(repr, _FAMILIES))}.")
-    return _FAMILIES[name]
+    if name not in FAMILIES:
+        raise ValueError(f"There is no family {name!r}. The names are {', '.join(map(repr, FAMILIES))}.")
+    return FAMILIES[name]

@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..systems.arguments import Array, Seed, count, frozen
+from ..systems.arguments import Array, Seed, count, finite, require_memory, shaped
+from ..systems.immutable import Immutable
 from ..systems.system import System
 from ..systems.targets import Target
-from .samples import as_targets, responses, rows, training_inputs
+from .samples import as_targets, responses, rows, steps_for, training_inputs
 from .subspace import first_mix, refine, residuals, reweigh, uniform
 
 
 @dataclass(frozen=True, eq=False)
-class Floor:
+class Floor(Immutable):
     """The bound `value`, with all that is needed to check it. Made by `error_floor`.
 
     `w` weighs the rows of X and `v` its columns. If X came from targets, it is their states on `inputs`
@@ -55,16 +56,25 @@ def error_floor(
     states, rounds, rng = count("states", states), count("rounds", rounds, 0), np.random.default_rng(rng)
     if isinstance(targets, Sequence) and (not targets or isinstance(targets[0], System)):
         members, domain = as_targets(targets)  # type: ignore[arg-type]
+        _require_room(steps_for(samples, T), len(members) * domain.D, states)
         inputs = training_inputs(domain, samples, T, rng)
-        X = rows(responses(members, inputs))
+        X = finite("The targets' states", rows(responses(members, inputs)))
     else:
-        inputs, X = None, frozen("X", targets, samples=None, targets=None)  # type: ignore[arg-type]
+        inputs, X = None, shaped("X", targets, samples=None, targets=None)  # type: ignore[arg-type]
         count("The number of entries of X", X.size)
+        _require_room(len(X), X.shape[1], states)
+    unit = max(X.max(), -X.min()) or 1.0  # Squares of squares would overflow or vanish at other scales.
+    X = X / unit
     w, v = _weights(X, states, rounds if states < min(X.shape) else 0, rng)
     weighted = X[np.ix_(w > 0, v > 0)] * np.sqrt(w[w > 0])[:, None] * np.sqrt(v[v > 0])
     sigma = np.linalg.svd(weighted, compute_uv=False)
     allowance = np.finfo(float).eps * max(weighted.shape) * sigma[0]
-    return Floor(float(np.linalg.norm(np.maximum(sigma[states:] - allowance, 0.0))), w, v, inputs)
+    return Floor(float(unit * np.linalg.norm(np.maximum(sigma[states:] - allowance, 0.0))), w, v, inputs)
+
+
+def _require_room(height: int, width: int, states: int) -> None:
+    floats = 3 * height * width + 4 * (height + width) * min(states + 12, height, width)
+    require_memory(f"The floor for {width:,} targets' states on {height:,} steps", floats)
 
 
 def _weights(X: Array, n: int, rounds: int, rng: np.random.Generator) -> tuple[Array, Array]:

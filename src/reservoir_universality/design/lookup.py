@@ -1,12 +1,12 @@
 """The compiled table look-up behind `SplineReservoir`."""
 
 import numpy as np
-from numba import njit
 
 from ..systems.arguments import Array, Indices
+from ..systems.compiled import compiled
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def interpolate(z: Array, knots: Indices, table: Array) -> Array:
     """Two splines of each column of z (n, m), side by side in (n, 2m).
 

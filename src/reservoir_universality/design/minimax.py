@@ -13,7 +13,7 @@ from ..systems.arguments import Array
 _POWERS = (4, 8, 8, 16, 16, 32, 32, 64, 64, 128, 128, 256, 256)
 _EXTRA_STEPS, _SETTLED = 40, 1e-3  # The last power is repeated while a step changes the peak by more than this.
 _NEGLIGIBLE = 1e-4  # A residual whose p-th power is below this share of the largest is left out of a step.
-_BATCH = 16  # Outputs that share each pass over the features.
+BATCH = 16  # Outputs that share each pass over the features.
 
 
 def ridge(X: Array, Y: Array, radius: float) -> Array:
@@ -32,7 +32,7 @@ def minimax(X: Array, Y: Array, radii: Array) -> Array:
     sizes = np.sqrt(np.maximum(energies, 0) + 1e-14 * max(energies[-1], 1))
     Q = X @ (axes / sizes)
     gram, costs = Q.T @ Q, 1 / np.outer(radii, sizes)
-    batches = [slice(first, first + _BATCH) for first in range(0, len(radii), _BATCH)]
+    batches = [slice(first, first + BATCH) for first in range(0, len(radii), BATCH)]
     return np.vstack([_descend(Q, gram, Y[:, batch].T, costs[batch]) for batch in batches]) / sizes @ axes.T
 
 

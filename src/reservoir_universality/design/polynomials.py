@@ -1,11 +1,12 @@
 """Products of past inputs, the terms of a Volterra series, as a baseline."""
 
 import heapq
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
-from ..systems.arguments import Array, Indices, count, positive
+from ..systems.arguments import Array, Indices, count, positive, require_memory
 from ..systems.system import System
 
 Term: TypeAlias = tuple[tuple[int, ...], ...]  # The exponents of u(t), u(t−1), …
@@ -26,13 +27,14 @@ class PolynomialFeatures(System):
            [1., 3., 1., 9., 2.]])
     """
 
-    terms: tuple[Term, ...]
+    lag_cost: float
     _exponents: Indices
     _parents: Indices
     echo_state_proved = True  # Its memory is finite.
 
     def __init__(self, states: int, E: int = 1, *, lag_cost: float = 1.0) -> None:
         D, E, lag_cost = count("states", states), count("E", E, 0), positive("lag_cost", lag_cost)
+        require_memory(f"A set of {D:,} polynomial features", floats_to_list_terms(D, E, lag_cost))
         zero = (0,) * E
         places: dict[Term, int] = {}
         queue: list[tuple[float, Term]] = [(0.0, (zero,))]
@@ -46,10 +48,31 @@ class PolynomialFeatures(System):
                 heapq.heappush(queue, (sum(map(sum, child)) + lag_cost * (len(child) - 1), child))
         exponents = np.array([term[0] for term in places], dtype=np.int64)
         parents = np.array([places.get(term[1:], -1) for term in places])
-        self._set(D=D, E=E, terms=tuple(places), _exponents=exponents, _parents=parents)
+        self._set(D=D, E=E, lag_cost=lag_cost, _exponents=exponents, _parents=parents)
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        terms: list[Term] = []
+        for exponents, parent in zip(self._exponents.tolist(), self._parents.tolist(), strict=True):
+            terms.append((tuple(exponents), *(terms[parent] if parent >= 0 else ())))
+        return tuple(terms)
 
     def step(self, x: Array, u: Array) -> Array:
         products = np.where(self._parents < 0, 1.0, x[:, self._parents])
         for values, exponents in zip(u.T, self._exponents.T, strict=True):
             products *= np.vander(values, exponents.max() + 1, increasing=True)[:, exponents]
         return products
+
+
+def floats_to_list_terms(states: int, E: int, lag_cost: float) -> int:
+    """Each term waits in a queue with up to E + 1 children, and each of those lists all its lags."""
+    from scipy.special import comb
+
+    longest = 1
+    while longest < min(states, 10**6):
+        lags = np.arange(longest + 1)
+        degrees, inputs = np.floor(lag_cost * (longest - lags)), E * (lags + 1)
+        if comb(degrees + inputs, inputs).sum() >= states:
+            break
+        longest += 1 + longest // 8
+    return states * ((E + 1) * (longest * 2 // 3 + 16) + E**2)

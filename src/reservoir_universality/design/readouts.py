@@ -1,17 +1,18 @@
 """Linear readouts for any reservoir, fitted to targets or to records."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..systems.arguments import Array, Seed, count, finite, positive
+from ..systems.arguments import Array, Seed, count, finite, positive, require_memory
 from ..systems.simulation import as_inputs, run
 from ..systems.system import System
 from ..systems.targets import Target
-from .minimax import minimax, ridge
-from .samples import as_targets, require_reservoir, responses, training_inputs
+from .minimax import BATCH, minimax, ridge
+from .samples import as_targets, require_reservoir, responses, steps_for, training_inputs
 
 Method: TypeAlias = Literal["minimax", "ridge", "component"]
 
@@ -38,6 +39,9 @@ def fit_readout(
     - a pair `(u, y)` of recorded inputs (..., T, E) and outputs (..., T, D);
     - outputs (..., T, D), if `reservoir` is an array of features (..., T, states).
 
+    A masked or missing entry is refused. To leave out the steps at which y is unknown, keep the others:
+    `fit_readout(run(reservoir, u)[known], y[known])`.
+
     All steps count, as in Definition 8, unless a `washout` drops the first few. A readout serves on longer
     inputs only if T covers the target's memory. `max_norm` is 10⁴·max|y| / max|x| by default.
 
@@ -53,15 +57,25 @@ def fit_readout(
     if not isinstance(reservoir, System):
         return fit_arrays(reservoir, g, washout, max_norm, method)
     if isinstance(g, tuple | list) and len(g) == 2 and not isinstance(g[0], System):
-        return fit_arrays(run(reservoir, as_inputs(g[0], reservoir.E)), g[1], washout, max_norm, method)
+        u, y = as_inputs(g[0], reservoir.E), finite("The outputs y", g[1])  # type: ignore[arg-type]
+        steps = math.prod(u.shape[:-1])
+        require_room_to_fit(steps, reservoir.D, y.size // max(steps, 1))
+        return fit_arrays(run(reservoir, u), y, washout, max_norm, method)
     if isinstance(g, np.ndarray):
         raise ValueError("g is one array, but records come as a pair: call fit_readout(reservoir, (u, y)).")
     targets, domain = as_targets(g if isinstance(g, Sequence) else [g])  # type: ignore[arg-type, list-item]
     require_reservoir(reservoir, domain)
     samples = max(16_000, 8 * reservoir.D) if samples is None else samples
+    require_room_to_fit(steps_for(samples, T), reservoir.D, len(targets) * domain.D)
     u = training_inputs(domain, samples, T, np.random.default_rng(rng))
     W = fit_arrays(run(reservoir, u), responses(targets, u), washout, max_norm, method, domain.D)
     return W.reshape(len(targets), domain.D, -1) if isinstance(g, Sequence) else W
+
+
+def require_room_to_fit(steps: int, states: int, outputs: int) -> None:
+    """For the states and outputs, their scaled and whitened copies, and the matrices of a Newton step."""
+    floats = steps * (3 * states + 2 * outputs + 3 * min(outputs, BATCH) + 5) + 6 * min(states, steps) * states
+    require_memory(f"A fit of {states:,} states to {outputs:,} outputs on {steps:,} steps", floats)
 
 
 def fit_arrays(
@@ -74,6 +88,7 @@ def fit_arrays(
 ) -> Array:
     """Weights (outputs, states). Each D outputs belong to one target; by default all do."""
     X, Y = _samples(features, outputs, count("washout", washout, 0))
+    require_room_to_fit(len(X), X.shape[1], Y.shape[1])
     if method == "component":
         return _best_components(X, Y, D or Y.shape[1])
     if method not in ("minimax", "ridge"):
@@ -110,4 +125,4 @@ def _best_components(X: Array, Y: Array, D: int) -> Array:
         raise ValueError(f"A component has D = {D} states, which does not divide the reservoir's {X.shape[1]}.")
     wanted, offered = (np.ascontiguousarray(array.T).reshape(-1, D * len(X)) for array in (Y, X))
     best = cdist(wanted, offered, "chebyshev").argmin(axis=1)
-    return np.eye(X.shape[1])[(D * best[:, None] + np.arange(D)).ravel()]
+    return ((D * best[:, None] + np.arange(D)).reshape(-1, 1) == np.arange(X.shape[1])).astype(float)

@@ -9,7 +9,6 @@ import numpy as np
 
 from ..systems.arguments import Array
 from ..systems.domain import norm
-from ..systems.targets import Target
 from .basis import Basis
 from .splines import SplineReservoir, Splines
 
@@ -29,7 +28,7 @@ def realise(basis: Basis, rng: np.random.Generator) -> SplineReservoir:
     points, weighted = before.reshape(n * T, states + E), S * w[:, None]
     lift: Array = np.asarray(np.linalg.solve(weighted.T @ S, weighted.T @ X), dtype=float)
     most = 4 * states + 8 * min(targets[0].domain.Q, 6) ** 2  # A map of more variables needs more directions.
-    directions, low, high = _candidates(targets, X, lift, v, 2 * most + 64, rng)
+    directions, low, high = _candidates(basis, lift, 2 * most + 64, rng)
     spacing, penalty = np.clip(np.sqrt(_SPLINE_SHARE * error), 0.02, 0.4), max(_RIDGE_SHARE * error, 1e-6) ** 2
 
     # Rows drawn by weight stand for the weighted sum, and each state counts as much as the targets read it.
@@ -44,11 +43,9 @@ def realise(basis: Basis, rng: np.random.Generator) -> SplineReservoir:
     return SplineReservoir(*splines, weights[:, :-1], weights[:, -1])
 
 
-def _candidates(
-    targets: list[Target], X: Array, lift: Array, v: Array, draws: int, rng: np.random.Generator
-) -> tuple[Array, Array, Array]:
+def _candidates(basis: Basis, lift: Array, draws: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
     """Directions (m, states + E) from the spectra of the harder targets, and the range of each."""
-    domain = targets[0].domain
+    targets, X, v, domain = basis.targets, basis.X, basis.v, basis.targets[0].domain
     D = domain.D
     found: dict[tuple[float, ...], None] = {}
     columns, repeats = np.unique(rng.choice(len(v), draws, p=0.7 * v + 0.3 / len(v)), return_counts=True)
@@ -59,7 +56,7 @@ def _candidates(
             found[column // D, *omega] = None  # A dict drops repeats and keeps the order.
     listed = np.array(list(found))
     own, omega = D * listed[:, :1].astype(int) + np.arange(D), listed[:, 1:]
-    in_state, in_input = omega[:, :D], omega[:, D:]
+    in_state, in_input = omega[:, :D] * basis.unit, omega[:, D:]
     least, most = X.min(axis=0, initial=0.0)[own], X.max(axis=0, initial=0.0)[own]
     centre = np.sum(in_state * (least + most) / 2, axis=1)
     reach = np.sum(np.abs(in_state) * (most - least), axis=1) * (0.5 + _MARGIN) + domain.I * norm(in_input, domain.q)

@@ -7,13 +7,13 @@ from typing import NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..systems.arguments import Array, Seed, count, positive
+from ..systems.arguments import Array, Seed, count, positive, require_memory
 from ..systems.simulation import as_inputs
 from ..systems.targets import Target
 from .basis import Basis
 from .realisation import realise
 from .relatives import relatives
-from .samples import as_targets, training_inputs
+from .samples import as_targets, steps_for, training_inputs
 from .search import Screen, worst_case
 from .splines import Round, SplineReservoir
 
@@ -45,6 +45,8 @@ def design_reservoir(
     Give `states` (64 by default), or a `tolerance`: the size then grows until the searched error on these
     targets is below it. Other members of their family may do worse, so check those with `score`.
 
+    The reservoir refuses inputs outside the targets' ball, so scale a record into it first.
+
     >>> from reservoir_universality import score, sinusoid_family
     >>> family = sinusoid_family("F1")
     >>> small = design_reservoir(family.sample(100, rng=0), states=16, T=10, samples=2000, rounds=1)
@@ -59,7 +61,7 @@ def design_reservoir(
         best = design.attempt(count("states", 64 if states is None else states), rounds)[1]
     else:
         best = _smallest(design, positive("tolerance", tolerance), rounds)
-    return SplineReservoir(*best.splines, best.weights, best.constant, design.history)
+    return SplineReservoir(*best.splines, best.weights, best.constant, design.history, design.domain)
 
 
 class TooManyStatesError(ValueError):
@@ -81,8 +83,8 @@ class _Design:
         L = max(g.L for g in self.targets)
         memory = math.ceil(math.log(0.02) / math.log(max(L, 0.02))) if L < 1 else T
         self.length = max(T, min(memory, _LONGEST_MEMORY))
-        self.inputs = self._padded(np.zeros((0, T, self.domain.E)) if inputs is None else inputs)
-        self.domain.require_inputs(self.inputs)
+        given = np.zeros((0, T, self.domain.E)) if inputs is None else inputs
+        self.inputs = self.domain.require_inputs(self._padded(given))
         self.history: list[Round] = []
 
     def _padded(self, inputs: ArrayLike) -> Array:
@@ -112,7 +114,12 @@ class _Design:
         columns = len(self.targets) * self.domain.D
         if states > columns:
             self._refuse(states, columns)
-        u = training_inputs(self.domain, max(self.samples, 40 * states), self.length, self.rng)
+        samples = max(self.samples, 40 * states)
+        height = steps_for(samples, self.length) + len(self.inputs) * self.length
+        width = min(columns, _pool_size(states, self.domain.D) * self.domain.D)
+        floats = height * (2 * width + 8 * states + 40) + 800 * states**2
+        require_memory(f"A design of {states:,} states on {height:,} steps", floats)
+        u = training_inputs(self.domain, samples, self.length, self.rng)
         steps = min(self.length, _LONGEST_MEMORY)
         pool = self._hardest(states, u[: -(-(16 * states + 500) // steps), :steps])
         for targets in (pool, self.targets):  # A list with many repeats may need all of its members.
@@ -124,7 +131,7 @@ class _Design:
 
     def _hardest(self, states: int, u: Array) -> list[Target]:
         """The targets and relatives that a rough basis misses most, and some others. Its size bounds the work."""
-        size = (20 * states + 200) // self.domain.D + states
+        size = _pool_size(states, self.domain.D)
         shuffled = [self.targets[j] for j in self.rng.permutation(len(self.targets))]
         # The rough basis sees half of the targets, so that the other half can judge the relatives fairly.
         seen, unseen = np.split(np.arange(len(shuffled)), [min(len(shuffled) // 2, size)])
@@ -149,6 +156,10 @@ class _Design:
             f"targets span at most {rank} dimensions. Ask for fewer states, or give more varied targets.",
             rank,
         )
+
+
+def _pool_size(states: int, D: int) -> int:
+    return (20 * states + 200) // D + states
 
 
 def _smallest(design: _Design, tolerance: float, rounds: int) -> SplineReservoir:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..measure.worst_input import probe_inputs
-from ..systems.arguments import Array, count
+from ..systems.arguments import Array, count, require_memory
 from ..systems.composition import concatenate
 from ..systems.domain import Domain, into_ball
 from ..systems.simulation import run
@@ -36,13 +36,23 @@ def require_reservoir(reservoir: System, domain: Domain) -> None:
         raise ValueError(f"The reservoir takes E = {reservoir.E} inputs, but the targets take E = {domain.E}.")
 
 
+def sequences_for(samples: int, T: int) -> int:
+    return max(-(-count("samples", samples) // count("T", T)), 32)
+
+
+def steps_for(samples: int, T: int) -> int:
+    """How many steps `training_inputs` really makes."""
+    return sequences_for(samples, T) * count("T", T)
+
+
 def training_inputs(domain: Domain, samples: int, T: int, rng: np.random.Generator) -> Array:
     """Inputs (n, T, E) with about `samples` steps in all, and at least 32 sequences.
 
     Besides the standard probes there are levels held for random times, a third of them on the ball's
     surface. They reach the states between one kind of probe and another, where a search finds the worst errors.
     """
-    n = max(-(-count("samples", samples) // count("T", T)), 32)
+    n, T = sequences_for(samples, T), count("T", T)
+    require_memory(f"A batch of {n:,} inputs of length {T:,}", n * T * (3 * domain.E + 2))
     u = probe_inputs(domain, n, T, rng)
     levels = into_ball(rng.uniform(-1.5, 1.5, u.shape) * domain.I, domain.I, domain.p)
     held = rng.random((n, T)) < rng.uniform(0.0, 0.8, (n, 1))

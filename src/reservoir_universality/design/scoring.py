@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..measure.worst_input import probe_inputs
-from ..systems.arguments import Array, Seed, count, nonnegative
+from ..systems.arguments import Array, Seed, count, nonnegative, require_memory
 from ..systems.simulation import run
 from ..systems.system import System, require_system
 from ..systems.targets import Target
 from .readouts import Method, fit_readout
-from .samples import as_targets, responses
+from .samples import as_targets, require_reservoir, responses
 
 _TEST_STEPS = 10_240
 
@@ -22,7 +22,7 @@ class _Noisy(System):
     rng: np.random.Generator
 
     def __init__(self, system: System, noise: float, rng: np.random.Generator) -> None:
-        self._set(D=system.D, E=system.E, system=system, noise=noise, rng=rng)
+        self._set(D=system.D, E=system.E, system=system, noise=noise, rng=rng, _made_for=system._made_for)
 
     def step(self, x: Array, u: Array) -> Array:
         return self.system.step(x, u) + self.rng.normal(0.0, self.noise, x.shape)
@@ -66,8 +66,12 @@ def score(
     """
     (members, domain), rng = as_targets(targets), np.random.default_rng(rng)
     length = count("T", T) if test_T is None else count("test_T", test_T)
+    require_reservoir(reservoir, domain)
+    n = max(_TEST_STEPS // length, 24)
+    floats = reservoir.floats_to_run(n, length) + n * length * (domain.E + 2 * len(members) * domain.D)
+    require_memory(f"A test of {len(members):,} targets on inputs of length {length:,}", floats)
     # Drawn first, so that reservoirs which train on different numbers of samples face the same test.
-    u = probe_inputs(domain, max(_TEST_STEPS // length, 24), length, rng)
+    u = probe_inputs(domain, n, length, rng)
     W = fit_readout(reservoir, members, T, rng, washout=washout, max_norm=max_norm, method=method, samples=samples)
     misses = run_with_noise(reservoir, u, noise, rng) @ W.reshape(-1, reservoir.D).T - responses(members, u)
     return float(domain.norm(misses.reshape(-1, domain.D)).max())

@@ -6,20 +6,21 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..measure.worst_input import Race
-from ..systems.arguments import Array, Seed, count
+from ..systems.arguments import Array, Seed, count, require_memory
+from ..systems.immutable import Immutable
 from ..systems.simulation import run
 from ..systems.system import System
 from ..systems.targets import Target
 from .families import TargetFamily
-from .readouts import fit_arrays
-from .samples import as_targets, require_reservoir, responses, rows, training_inputs
+from .readouts import fit_arrays, require_room_to_fit
+from .samples import as_targets, require_reservoir, responses, rows, steps_for, training_inputs
 
-_SCREENING_STEPS, _POPULATION = 2000, 64
+_SCREENING_STEPS, _SCREENED_AT_ONCE, _POPULATION = 2000, 128, 64
 _WIDTH = 128  # Continuations that the search for an input tries at each step.
 
 
 @dataclass(frozen=True, eq=False)
-class WorstCase:
+class WorstCase(Immutable):
     """`target`, read by `readout`, is missed by `error` on `input` (T, E). Made by `worst_case`.
 
     `targets` are the hardest that were met and `inputs` (n, T, E) the worst, for `design_reservoir` to learn from.
@@ -43,6 +44,7 @@ class Screen:
 
     def __init__(self, u: Array, states: Array) -> None:
         X = states.reshape(-1, states.shape[-1])
+        X = X / (np.abs(X).max() or 1.0)
         energies, axes = np.linalg.eigh(X.T @ X)
         self.u, self.whitened = u, X @ (axes / np.sqrt(np.maximum(energies, 0) + 1e-12 * energies[-1] + 1e-300))
 
@@ -51,9 +53,14 @@ class Screen:
         return np.abs(self.whitened @ (self.whitened.T @ Y) - Y).max(axis=0)
 
     def __call__(self, targets: list[Target]) -> Array:
-        batches = (targets[first : first + 128] for first in range(0, len(targets), 128))
+        batches = (targets[first : first + _SCREENED_AT_ONCE] for first in range(0, len(targets), _SCREENED_AT_ONCE))
         misses = np.concatenate([self.misses(rows(responses(batch, self.u))) for batch in batches])
         return misses.reshape(len(targets), -1).max(axis=1)
+
+
+def require_room_to_screen(steps: int, states: int, outputs: int) -> None:
+    what = f"Ranking {outputs:,} outputs with {states:,} states on {steps:,} steps"
+    require_memory(what, steps * (2 * states + 3 * outputs + 5) + 4 * states**2)
 
 
 def worst_case(
@@ -81,10 +88,17 @@ def worst_case(
     T, finalists, rng = count("T", T), count("finalists", finalists), np.random.default_rng(rng)
     members, domain = as_targets(targets.sample(1, rng) if isinstance(targets, TargetFamily) else targets)
     require_reservoir(reservoir, domain)
-    u = training_inputs(domain, max(_SCREENING_STEPS, 8 * reservoir.D), T, rng)
+    screening, generations = max(_SCREENING_STEPS, 8 * reservoir.D), count("generations", generations)
+    if isinstance(targets, TargetFamily):
+        targets.require_room(tried := _POPULATION * (generations + 1))
+    else:
+        tried = len(members)
+    require_room_to_fit(steps_for(samples, T), reservoir.D, min(finalists, tried) * domain.D)
+    require_room_to_screen(steps_for(screening, T), reservoir.D, min(tried, _SCREENED_AT_ONCE) * domain.D)
+    u = training_inputs(domain, screening, T, rng)
     screen = Screen(u, run(reservoir, u))
     if isinstance(targets, TargetFamily):
-        members, misses = _evolve(targets, screen, count("generations", generations), rng)
+        members, misses = _evolve(targets, screen, generations, rng)
     else:
         misses = screen(members)
     hardest = [members[j] for j in np.argsort(-misses, kind="stable")[: max(finalists, len(members) // 4)]]

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..systems.arguments import Array, Indices, frozen
+from ..systems.arguments import Array, Indices, frozen, require_memory
+from ..systems.domain import Domain
 from ..systems.network import Network
 from ..systems.system import System
 from .contraction import contraction_bound
@@ -50,6 +51,8 @@ class SplineReservoir(Network):
 
     The splines are constant beyond their knots, so from any state and on any input no state exceeds
     `state_bound`. `echo_state_proved` says whether `contraction` is below 1. `history` lists the design's rounds.
+    Inputs outside the ball of the targets' `domain` are refused, because the splines saturate there; `dense()`
+    takes any.
 
     >>> f = SplineReservoir([[0.5, 1.0]], [0.0], [3], [[0, 0], [1, 0], [1.5, 0]], [[1.0, 0.0]], [0.0])
     >>> f([0.0], [1.5]), f.dense()([0.0], [1.5]), f.state_bound, f.echo_state_proved
@@ -60,7 +63,8 @@ class SplineReservoir(Network):
     weights: Array  # (states, 2m)
     constant: Array
     history: tuple[Round, ...]
-    _slopes: list[Array]
+    domain: Domain | None
+    _slopes: tuple[Array, ...]
 
     def __init__(
         self,
@@ -71,6 +75,7 @@ class SplineReservoir(Network):
         weights: ArrayLike,
         constant: ArrayLike,
         history: Iterable[Round] = (),
+        domain: Domain | None = None,
     ) -> None:
         directions = frozen("directions", directions, m=None, columns=None)
         m, counts = len(directions), frozen("knots", knots, m=len(directions))
@@ -79,7 +84,7 @@ class SplineReservoir(Network):
         table, offsets = frozen("table", table, knots=int(counts.sum()), splines=2), frozen("offsets", offsets, m=m)
         weights, knots = frozen("weights", weights, states=None, splines=2 * m), counts.astype(np.int64)
         D, constant = len(weights), frozen("constant", constant, states=len(weights))
-        knots.flags.writeable = False
+        require_memory("This reservoir's hidden layer", 3 * len(table) * (D + directions.shape[1]))
         starts, owner = np.cumsum(knots) - knots, np.repeat(np.arange(m), knots)
         slopes = [np.diff(values, axis=0) for values in np.split(table, starts[1:])]
         bends = np.vstack([np.diff(slope, axis=0, prepend=0.0, append=0.0) for slope in slopes])
@@ -88,7 +93,7 @@ class SplineReservoir(Network):
         e = constant + weights @ table[starts].ravel()
         super().__init__(A, directions[owner, :D], directions[owner, D:], d, e)
         self._set(splines=Splines(directions, offsets, knots, table), weights=weights, constant=constant)
-        self._set(history=tuple(history), _slopes=slopes)
+        self._set(history=tuple(history), _slopes=slopes, domain=domain, _made_for=(domain,) if domain else ())
 
     def step(self, x: Array, u: Array) -> Array:
         return self.splines(np.hstack([x, u])) @ self.weights.T + self.constant
@@ -99,6 +104,9 @@ class SplineReservoir(Network):
             batch = slice(first, first + _BATCH)
             states[batch] = System.trajectory(self, u[batch], starts[batch])
         return states
+
+    def floats_to_run(self, n: int, T: int) -> int:
+        return (n + min(n, _BATCH)) * T * self.D + (n if T == 1 else min(n, _BATCH)) * 3 * len(self.splines.knots)
 
     def dense(self) -> Network:
         """The same map as a plain `Network`, which evaluates every hidden node."""
@@ -116,10 +124,10 @@ class SplineReservoir(Network):
     def contraction(self) -> float:
         """A proved Lipschitz constant of f in the state, in a suitable quadratic norm."""
         # Each pair of slopes lies in an ellipse with the proportions of the box around them.
-        boxes = [np.abs(slopes).max(axis=0) + 1e-100 for slopes in self._slopes]
-        axes = [
-            box * np.linalg.norm(slopes / box, axis=1).max() for box, slopes in zip(boxes, self._slopes, strict=True)
-        ]
+        axes = []
+        for slopes in self._slopes:
+            box = np.abs(slopes).max(axis=0)
+            axes.append(box * np.linalg.norm(slopes / np.where(box > 0, box, 1.0), axis=1).max())
         outgoing = self.weights.T.reshape(-1, 2, self.D) * np.array(axes)[:, :, None]
         return contraction_bound(outgoing, self.splines.directions[:, : self.D])
 

@@ -1,34 +1,97 @@
-"""Networks and readouts as plain arrays in a NumPy .npz file, without pickle.
+"""Anything that the library makes, as plain arrays in a NumPy .npz file, without pickle.
 
-A file has a format number and one item. An item is a "kind" and the arrays of that kind, and the items
-inside it have names that start with "0/", "1/" and so on.
+A file has a format number, and a "structure" in JSON. In that, an object is its kind with the arguments that
+make it again, and an array is the name of another entry of the file.
 """
 
+import inspect
+import json
 import os
-import uuid
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from numbers import Real
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..systems.activations import Logistic
-from ..systems.arguments import count, finite
+from ..measure.distance import Distance
+from ..measure.rates import Rate
+from ..systems.activations import Logistic, ReLU
+from ..systems.arguments import TooLargeError, count, finite, require_memory
 from ..systems.composition import Cascade, Concatenation, cascade, concatenate
+from ..systems.domain import Domain
+from ..systems.files import write_whole
+from ..systems.gaussians import GaussianSystem
+from ..systems.graft import Graft
+from ..systems.linear import LinearSystem
 from ..systems.network import Network
+from ..systems.sigsas import SigSAS
+from ..systems.sinusoids import SinusoidSystem
+from ..systems.targets import Spectrum, TargetClass
+from ..theory.barron import StepMeasure, Steps
+from ..theory.covering import Covering
+from ..theory.extension import FittedSystem
+from ..theory.family import Family, Groups
+from ..theory.grids import Grid
+from ..theory.universal import Readout, UniversalReservoir
+from .cost import Cost
+from .esn import EchoStateNetwork
+from .families import FAMILIES, TargetFamily, sinusoid_family
+from .floor import Floor
+from .format_1 import read_format_1
+from .polynomials import PolynomialFeatures
+from .search import WorstCase
 from .splines import Round, SplineReservoir, Splines
 
-FORMAT = 1
-_MARK = "reservoir_universality_format"
-_WEIGHTS = ("A", "B", "C", "d", "e")
+FORMAT = 2
+_MARK, _STRUCTURE = "reservoir_universality_format", "structure.json"
+
+
+def _sparse(data: Any, indices: Any, indptr: Any, shape: Any) -> Any:
+    from scipy.sparse import csr_array
+
+    return csr_array((data, indices, indptr), shape=shape)
+
+
+def _family_name(family: TargetFamily) -> str:
+    for name, known in FAMILIES.items():
+        if known._fingerprint == family._fingerprint:
+            return name
+    raise ValueError("This TargetFamily holds a Python function, which cannot be saved. Save a sample of it.")
+
+
+# A file can name only these kinds. Each is made by its checked constructor, so proved constants are proved again.
+_MAKERS: dict[str, Callable[..., Any]] = {
+    kind.__name__: kind
+    for kind in (
+        *(Domain, ReLU, Logistic, Network, SinusoidSystem, GaussianSystem, LinearSystem, Graft, SigSAS, Spectrum),
+        *(TargetClass, Distance, Rate, StepMeasure, Steps, Family, Groups, Grid, Covering, FittedSystem, Readout),
+        *(UniversalReservoir, Cost, Floor, PolynomialFeatures, WorstCase, Round, SplineReservoir),
+    )
+} | {
+    Concatenation.__name__: concatenate,
+    Cascade.__name__: cascade,
+    EchoStateNetwork.__name__: EchoStateNetwork.from_weights,
+    TargetFamily.__name__: sinusoid_family,
+    "csr_array": _sparse,
+}
+# The arguments that an object does not keep under their own names.
+_ARGUMENTS: dict[tuple[type, str], Callable[[Any], Any]] = {
+    (Graft, "g"): lambda graft: graft.base,
+    (Concatenation, "systems"): lambda whole: whole.components,
+    (PolynomialFeatures, "states"): lambda features: features.D,
+    (TargetFamily, "name"): _family_name,
+} | {(SplineReservoir, name): attrgetter(f"splines.{name}") for name in Splines._fields}
 
 
 def save(path: str | os.PathLike[str], item: object, *, overwrite: bool = False) -> None:
-    """Write a network, a concatenation or cascade of networks, a readout array, or a dict of those, for `load`.
+    """Write anything that the library makes, an array, a number, a text, or a list or dict of those, for `load`.
 
     The file appears under exactly this name, whole or not at all. An existing one raises `FileExistsError`
-    unless `overwrite` is set.
+    unless `overwrite` is set. It then keeps its permissions, and a symbolic link keeps pointing to it. A list
+    of numbers comes back as an array.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -36,34 +99,15 @@ def save(path: str | os.PathLike[str], item: object, *, overwrite: bool = False)
     ...     np.load(f"{folder}/f.npz")["A"]
     array([[2.]])
     """
-    path, arrays = Path(path), {_MARK: FORMAT, **_flatten(item, "")}
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"{path} cannot be written, because there is no folder {path.parent}.")
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("xb") as file:
-            np.savez(file, **arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        if overwrite:
-            draft.replace(path)
-        else:
-            _publish(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _publish(draft: Path, path: Path) -> None:
-    try:
-        os.link(draft, path)  # Unlike a rename, this fails if the name is taken.
-    except OSError:
-        if os.path.lexists(path):
-            raise FileExistsError(f"{path} exists already. Pass overwrite=True to replace it.") from None
-        draft.replace(path)  # Some file systems have no links.
+    arrays: dict[str, Any] = {}
+    structure = json.dumps(_describe(item, "", arrays, is_argument=False)).encode()
+    require_memory("Loading this file again", _floats_to_load(sum(array.nbytes for array in arrays.values())))
+    arrays |= {_MARK: FORMAT, _STRUCTURE: np.frombuffer(structure, np.uint8)}
+    write_whole(Path(path), lambda file: np.savez(file, **arrays), overwrite=overwrite)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """What `save` wrote. A foreign, damaged or newer file raises `ValueError`.
+    """What `save` wrote, in this version or an earlier one. A foreign, damaged or newer file raises `ValueError`.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -73,74 +117,72 @@ def load(path: str | os.PathLike[str]) -> Any:
     """
     with open(path, "rb") as file:
         try:
-            if (broken := zipfile.ZipFile(file).testzip()) is not None:
+            entries = zipfile.ZipFile(file)
+            require_memory(f"{path}", _floats_to_load(sum(entry.file_size for entry in entries.infolist())))
+            if (broken := entries.testzip()) is not None:
                 raise zipfile.BadZipFile(f"{broken} fails its checksum")
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
                 version = count("format", archive[_MARK].item()) if _MARK in archive else None
-                item = _assemble(archive, "") if version == FORMAT else None
+                if version == 1:
+                    return read_format_1(archive)
+                if version == FORMAT:
+                    return _assemble(json.loads(archive[_STRUCTURE].tobytes()), archive)
+        except TooLargeError:
+            raise
         except Exception as error:  # Damage surfaces as many kinds of error, from zipfile, NumPy and the constructors.
             raise ValueError(f"{path} is damaged, or was not written by `save`: {error}") from error
     if version is None:
         raise ValueError(f"{path} was not written by `save`: it has no format version.")
-    if version > FORMAT:
-        raise ValueError(f"{path} has the newer format {version}, and this library reads {FORMAT}. Upgrade it.")
-    return item
+    raise ValueError(f"{path} has the newer format {version}, and this library reads up to {FORMAT}. Upgrade it.")
 
 
-def _flatten(item: Any, prefix: str) -> dict[str, Any]:
-    own: dict[str, Any]
-    parts: list[object] = []
-    if isinstance(item, SplineReservoir):
-        own = {"kind": "splines", **item.splines._asdict(), "weights": item.weights, "constant": item.constant}
-        own["history"] = np.reshape(item.history, (-1, len(Round._fields)))
-    elif isinstance(item, Network):
-        own = {"kind": "relu", **{name: getattr(item, name) for name in _WEIGHTS}}
-        if isinstance(item.activation, Logistic):
-            own |= {"kind": "logistic", "Lambda": item.activation.Lambda}
-    elif isinstance(item, Concatenation):
-        own, parts = {"kind": "concatenation", "length": len(item.components)}, list(item.components)
-    elif isinstance(item, Cascade):
-        own, parts = {"kind": "cascade", "x_init": item.x_init, "order": item.order}, [item.system]
-    elif isinstance(item, Mapping) and all(isinstance(name, str) for name in item):
-        own, parts = {"kind": "dict", "names": np.array(list(item), dtype=str)}, list(item.values())
-    elif isinstance(item, np.ndarray | list | tuple):
-        own = {"kind": "array", "values": finite("A readout", item)}
-        if np.asarray(item).dtype.kind in "iu":  # An address in a covering must stay exact.
-            own["values"] = np.asarray(item)
-    else:
+def _floats_to_load(size: int) -> int:
+    """Each array is read, and a constructor copies it: between one and three times the bytes in all."""
+    return size // 5
+
+
+def _is_numbers(item: object) -> bool:
+    """Whether this is a list of numbers, of such lists or of arrays, all of one shape."""
+    if not isinstance(item, list | tuple) or hasattr(item, "_fields"):
+        return isinstance(item, Real | np.ndarray | np.number)
+    return all(map(_is_numbers, item)) and len(set(map(np.shape, item))) <= 1
+
+
+def _describe(item: Any, name: str, arrays: dict[str, Any], is_argument: bool) -> Any:
+    """The item's structure. Its arrays go into `arrays`, under names that start with `name`."""
+    kind, prefix = type(item).__name__, name and f"{name}/"
+    if item is None or isinstance(item, str | Real | np.bool_):
+        return item.item() if isinstance(item, np.generic) else item
+    if isinstance(item, np.ndarray) or (not is_argument and _is_numbers(item)):
+        values = np.asarray(item) if is_argument else finite("An array", item)
+        # An address in a covering must stay exact.
+        arrays[name or "values"] = np.asarray(item) if np.asarray(item).dtype.kind in "iu" else values
+        return {"array": name or "values"}
+    if type(item) in (list, tuple):
+        return {kind: [_describe(part, f"{prefix}{j}", arrays, is_argument) for j, part in enumerate(item)]}
+    if isinstance(item, Mapping) and all(isinstance(key, str) for key in item):
+        return {"dict": {key: _describe(item[key], f"{prefix}{j}", arrays, False) for j, key in enumerate(item)}}
+    if kind not in _MAKERS or not type(item).__module__.startswith((__name__.partition(".")[0], "scipy.")):
         raise ValueError(
-            "Only networks, their concatenations and cascades, arrays, and dicts of those with text keys "
-            f"can be saved, but this is or holds a {type(item).__name__}."
+            "Only the library's own objects, arrays, numbers, texts, lists, and dicts with text keys can be saved, "
+            f"but this is or holds a {kind}."
         )
-    arrays = {prefix + name: value for name, value in own.items()}
-    for j, part in enumerate(parts):
-        arrays |= _flatten(part, f"{prefix}{j}/")
-    return arrays
+    arguments = {}
+    for key in inspect.signature(_MAKERS[kind]).parameters:
+        value = _ARGUMENTS.get((type(item), key), attrgetter(key))(item)
+        arguments[key] = _describe(value, prefix + key, arrays, True)
+    return {kind: arguments}
 
 
-def _assemble(archive: Mapping[str, Any], prefix: str) -> Any:
-    def read(*names: str) -> dict[str, Any]:
-        return {name: archive[prefix + name] for name in names}
-
-    def part(j: int) -> Any:
-        return _assemble(archive, f"{prefix}{j}/")
-
-    match kind := archive[prefix + "kind"].item():
-        case "splines":
-            arrays = read(*Splines._fields, "weights", "constant")
-            rounds = [Round(int(n), int(H), float(error)) for n, H, error in archive[prefix + "history"]]
-            return SplineReservoir(**arrays, history=rounds)
-        case "relu":
-            return Network(**read(*_WEIGHTS))
-        case "logistic":
-            return Network(**read(*_WEIGHTS), activation=Logistic(archive[prefix + "Lambda"].item()))
-        case "concatenation":
-            return concatenate(map(part, range(archive[prefix + "length"].item())))
-        case "cascade":
-            return cascade(part(0), archive[prefix + "x_init"], archive[prefix + "order"].item())
-        case "dict":
-            return {name: part(j) for j, name in enumerate(archive[prefix + "names"].tolist())}
-        case "array":
-            finite("A readout", values := archive[prefix + "values"])
-            return values
-    raise ValueError(f"it holds an item of the unknown kind {kind!r}")
+def _assemble(structure: Any, archive: Mapping[str, Any]) -> Any:
+    if not isinstance(structure, dict):
+        return structure
+    ((kind, content),) = structure.items()
+    if kind == "array":
+        return archive[content]
+    if kind in ("list", "tuple"):
+        return (list if kind == "list" else tuple)(_assemble(part, archive) for part in content)
+    if kind != "dict" and kind not in _MAKERS:
+        raise ValueError(f"it holds an item of the unknown kind {kind!r}")
+    parts = {key: _assemble(part, archive) for key, part in content.items()}
+    return parts if kind == "dict" else _MAKERS[kind](**parts)

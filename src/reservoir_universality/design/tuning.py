@@ -5,15 +5,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..systems.arguments import Seed, count
+from ..systems.arguments import Seed, count, require_memory
 from ..systems.simulation import run
 from ..systems.system import System
 from ..systems.targets import Target
-from .esn import EchoStateNetwork
+from .esn import EchoStateNetwork, floats_to_draw_esn
 from .polynomials import PolynomialFeatures
-from .samples import as_targets, require_reservoir, responses, rows, training_inputs
+from .samples import as_targets, require_reservoir, responses, rows, steps_for, training_inputs
 from .scoring import score
-from .search import Screen
+from .search import Screen, require_room_to_screen
 
 Reservoir = TypeVar("Reservoir", bound=System)
 
@@ -35,13 +35,20 @@ def best_reservoir(
     count("The number of candidates", len(systems))
     for system in systems:
         require_reservoir(system, domain)
-    u = training_inputs(domain, max(2500, 8 * max(system.D for system in systems)), T, rng)
+    u = training_inputs(domain, _samples(max(system.D for system in systems), members, T), T, rng)
     Y = rows(responses(members, u))
     best = sorted(systems, key=lambda system: Screen(u, run(system, u)).misses(Y).max())[
         : count("finalists", finalists)
     ]
     seed = int(rng.integers(2**63))
     return best[0] if len(best) == 1 else min(best, key=lambda system: score(system, members, T, seed))
+
+
+def _samples(states: int, members: list[Target], T: int) -> int:
+    """The steps on which reservoirs of this size are compared. It refuses if there is no room for that."""
+    samples = max(2500, 8 * states)
+    require_room_to_screen(steps_for(samples, T), states, len(members) * members[0].D)
+    return samples
 
 
 def tuned_esn(
@@ -56,14 +63,19 @@ def tuned_esn(
     EchoStateNetwork(D=10, E=1)
     """
     (members, domain), rng = as_targets(targets), np.random.default_rng(rng)
+    states, trials = count("states", states), count("trials", trials)
+    size = min(states, _LARGEST_TRIAL)
+    floats = trials * (size * (min(2 * (links or size), size) + domain.E + 1) + 100)
+    require_memory(f"A search of {trials:,} networks", floats + floats_to_draw_esn(states, domain.E, links))
+    _samples(size, members, T)
     low, high = np.log([[0.03, 0.3, 0.1, 0.7], [1.0, 4.0, 3.0, 2.0]])
-    settings = np.exp(rng.uniform(low, high, (count("trials", trials), 4)))
+    settings = np.exp(rng.uniform(low, high, (trials, 4)))
 
     def build(size: int, radius: float, gain: float, bias: float, leak: float) -> EchoStateNetwork:
         scales = {"radius": radius, "input_scale": gain / domain.I, "bias_scale": bias, "leak": min(leak, 1.0)}
         return EchoStateNetwork(size, domain.E, **scales, links=links, rng=rng)
 
-    candidates = [build(min(count("states", states), _LARGEST_TRIAL), *setting) for setting in settings]
+    candidates = [build(size, *setting) for setting in settings]
     best = best_reservoir(candidates, members, T, rng)
     return best if states == best.D else build(states, *settings[candidates.index(best)])
 
@@ -76,6 +88,7 @@ def tuned_polynomials(targets: Iterable[Target], states: int, T: int = 40, rng: 
     PolynomialFeatures(D=10, E=1)
     """
     members, domain = as_targets(targets)
+    _samples(count("states", states), members, T)
     candidates = [
         PolynomialFeatures(states, domain.E, lag_cost=cost) for cost in (0.15, 0.3, 0.45, 0.7, 1.1, 1.7, 2.6, 4.5)
     ]

@@ -6,10 +6,10 @@ its children look only at those.
 """
 
 import numpy as np
-from numba import njit
 
 from ..systems.activations import LINEAR, LOGISTIC
 from ..systems.arguments import Array, Indices
+from ..systems.compiled import compiled
 from ..systems.relaxation import activate, relax
 from .tables import Nodes, Tables, search
 
@@ -18,7 +18,7 @@ UPPER, LOWER, AXIS, OUTPUT, START, LENGTH, CENTRE = range(7)
 _FEW_KNOTS = 6
 
 
-@njit(cache=True)
+@compiled()
 def range_tree(values: Array) -> Array:
     """A segment tree of minima and maxima: entry i covers entries 2i and 2i + 1."""
     n = len(values)
@@ -30,14 +30,14 @@ def range_tree(values: Array) -> Array:
     return tree
 
 
-@njit(cache=True, forceinline=True, error_model="numpy")
+@compiled(forceinline=True, error_model="numpy")
 def _interpolate(knots: Array, values: Array, i: int, t: float) -> float:
     here, after = np.uint64(i), np.uint64(i + 1)
     width = knots[after] - knots[here]
     return values[here] + (values[after] - values[here]) * ((t - knots[here]) / width if width > 0 else 0.0)
 
 
-@njit(cache=True, forceinline=True, error_model="numpy")
+@compiled(forceinline=True, error_model="numpy")
 def _relax_table(
     knots: Array, values: Array, tree: Array, i: int, j: int, middle: float, half: float
 ) -> tuple[float, float, float]:
@@ -62,7 +62,7 @@ def _relax_table(
     return (low + high) / 2, 0.0, (high - low) / 2
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def bound_boxes(
     boxes: Array,
     probes: Array,
@@ -158,7 +158,7 @@ def bound_boxes(
         boxes[b, AXIS], boxes[b, START], boxes[b, LENGTH] = axis, offsets[b], kept - offsets[b]
 
 
-@njit(cache=True)
+@compiled()
 def repack(boxes: Array, pool: np.ndarray, fresh: np.ndarray, used: int) -> int:
     """Copy the boxes' lists to `fresh`, from `used` on, and return where they end."""
     for b in range(len(boxes)):

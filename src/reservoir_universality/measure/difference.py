@@ -15,6 +15,7 @@ from .boxes import CENTRE, LENGTH, LOWER, OUTPUT, START, UPPER, bound_boxes, ran
 from .tables import Nodes, magnitudes, normalise, tabulate
 
 _EPSILON = 2.0**-52
+_PLANES = 2**19  # Entries of the largest table of planes that is formed at a time.
 _NUMPY_ACTIVATIONS: dict[int, Callable[[Array], Array]] = {
     RELU: lambda z: np.maximum(z, 0.0),
     LOGISTIC: lambda z: (1 + np.tanh(z / 2)) / 2,
@@ -26,12 +27,12 @@ _NUMPY_ACTIVATIONS: dict[int, Callable[[Array], Array]] = {
 class Difference:
     """Bounds ‖g − f‖ₚ on boxes of the scaled domain [−1, 1]^Q.
 
-    Maps with one hidden layer become tables, to within `tolerance`. Any other map encloses itself.
+    Each `RidgeSystem` becomes tables, to within `tolerance`. Any other map encloses itself.
     """
 
     def __init__(self, g: System, f: System, domain: Domain, tolerance: float) -> None:
         self.domain, self.radii, D, Q = domain, domain.radii, domain.D, domain.Q
-        forms = [(1.0, g.as_ridges() or g), (-1.0, f.as_ridges() or f)]
+        forms = [(1.0, g), (-1.0, f)]
         self._layers = [(sign, form) for sign, form in forms if isinstance(form, RidgeSystem)]
         self._others = [(sign, form) for sign, form in forms if not isinstance(form, RidgeSystem)]
         parts = [normalise(sign * h.A, h.W, h.d, h.kind, self.radii) for sign, h in self._layers]
@@ -113,7 +114,12 @@ class Difference:
         D, Q = self.domain.D, self.domain.Q
         if not self._others:
             return np.empty((0, 1, Q + 3))
-        centre, radius = (boxes[:, start : start + Q] * self.radii for start in (CENTRE, CENTRE + Q))
+        if len(boxes) > max(1, _PLANES // (D * Q)):
+            halves = zip(np.array_split(boxes, 2), np.array_split(probes, 2), strict=True)
+            return np.concatenate([self._enclose_others(*half) for half in halves])
+        # Scaling rounds the boxes, and must leave no gaps between them.
+        centre = boxes[:, CENTRE : CENTRE + Q] * self.radii
+        radius = (boxes[:, CENTRE + Q : CENTRE + 2 * Q] + 2 * _EPSILON) * self.radii
         x, u = np.split(probes * self.radii, [D], axis=1)
         others = np.zeros((len(boxes), D, Q + 3))
         for sign, system in self._others:

@@ -4,14 +4,18 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..systems.arguments import positive
+from ..systems.domain import Domain
+from ..systems.immutable import Immutable
+from ..systems.system import System
 
 
 @dataclass(frozen=True, eq=False)
-class Distance:
+class Distance(Immutable):
     """An enclosure lower ≤ supremum ≤ upper, with a `witness` at which the distance is at least `lower`.
 
     `converged` is false when the work budget ran out first. The enclosure is then wider than was asked
-    for, and still true. `boxes` counts the boxes that branch and bound examined.
+    for, and still true. `boxes` counts the boxes that branch and bound examined. `subject` identifies the two
+    maps and the domain that `sup_distance` measured.
     """
 
     lower: float
@@ -19,7 +23,18 @@ class Distance:
     converged: bool
     witness: Any = field(repr=False)
     boxes: int = field(default=0, repr=False)
+    subject: str = field(default="", repr=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.lower <= self.upper:
+            raise ValueError(f"An enclosure needs lower ≤ upper, but lower = {self.lower} and upper = {self.upper}.")
 
     def __truediv__(self, unit: float) -> "Distance":
-        """The same enclosure in other units, such as shares of a bound."""
-        return replace(self, lower=self.lower / positive("The divisor", unit), upper=self.upper / unit)
+        """The same enclosure in other units, such as shares of a bound. It is then no distance between maps."""
+        return replace(self, lower=self.lower / positive("The divisor", unit), upper=self.upper / unit, subject="")
+
+
+def subject_of(g: System, f: System, domain: Domain) -> str:
+    """By their values, so that it outlives the objects, and fits their copies too."""
+    return " ".join([*sorted([g._fingerprint, f._fingerprint]), domain._fingerprint])

@@ -1,18 +1,21 @@
 """The distance between two filters: searched from below, and bounded by Lemma 21 from above."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..systems.arguments import Seed, count, nonnegative, positive, require_memory
+from ..systems.arguments import Seed, count, nonnegative, positive, real, require_memory
 from ..systems.composition import Composition
 from ..systems.domain import ROUNDING, Domain
 from ..systems.system import System, require_system
 from ..systems.targets import Target
-from .distance import Distance
+from .distance import Distance, subject_of
 from .maps import require_on_domain, sup_distance
-from .worst_input import Race, worst_input
+from .worst_input import Race, floats_to_search, worst_input
+
+_RUN_ROUNDING = 1e-9  # How far a run in float64 may pass a bound that is attained.
 
 
 def filter_error_bound(map_error: float, L: float, T: float) -> float:
@@ -40,7 +43,7 @@ def filter_distance(
     rng: Seed = None,
     *,
     x_init: ArrayLike | None = None,
-    readout: object = None,
+    readout: Any = None,
     washout: int = 0,
     effort: float = 1.0,
     map_distance: Distance | None = None,
@@ -53,7 +56,8 @@ def filter_distance(
 
     `readout` is a matrix (D, states of f), or a `Readout` if f is a `UniversalReservoir`. Both systems start
     from `x_init`; an f that is not made of copies of g's state space starts from 0. The first `washout`
-    steps are not counted. `effort` scales the search, and `map_distance` saves repeating a `sup_distance`.
+    steps are not counted. `effort` scales the search. `map_distance` saves repeating `sup_distance` for these very
+    maps; any other is refused.
 
     >>> from reservoir_universality import LinearSystem
     >>> g, f = (LinearSystem(Domain(), [[0.5]], [[0.3]], [offset]) for offset in (0.0, 0.01))
@@ -71,21 +75,32 @@ def filter_distance(
     require_system("f", f)
     if readout is None:
         require_on_domain("f (with no readout)", f, domain)
-    selection = f.select(np.eye(domain.D) if readout is None else np.asarray(readout))
+    selection = f.select(np.eye(domain.D) if readout is None else real("readout", readout))
     system = selection.system
     if (len(selection.readout), f.E) != (domain.D, domain.E):
         found = len(selection.readout), f.E
         raise ValueError(f"The domain has (D, E) = {domain.D, domain.E}, but f with its readout has {found}.")
-    require_memory("The search", round(3000 * effort * T * (system.D + domain.Q)))
+    floats = floats_to_search(g, system, T, effort)
+    require_memory(f"The search over inputs of length {T:,} at effort {effort:g}", floats)
+    if map_distance is not None and map_distance.subject != subject_of(g, system, domain):
+        raise ValueError(
+            "map_distance was measured on other maps or another domain. Pass what `sup_distance(g, f, domain)` "
+            "returned for this g and the map that the readout selects, or leave it out."
+        )
 
     shares_start = x_init is not None and (system.D == domain.D or isinstance(system, Composition))
     race = Race(g, selection, start[None].copy(), system.start(start if shares_start else None), domain, washout)
     upper, hint = math.inf, None
-    is_plain = np.array_equal(selection.readout, np.eye(domain.D))
+    is_plain = np.array_equal(selection.readout, np.eye(domain.D)) and np.array_equal(race.f_init, race.g_init)
     if is_plain and isinstance(g, Target) and g.domain == domain and g.P < domain.S:
         gap, margin = map_distance or sup_distance(g, system, domain), (domain.S - g.P) * (1 + ROUNDING)
         if gap.lower <= margin < gap.upper:
             gap = sup_distance(g, system, domain, threshold=margin)
         upper, hint = filter_error_bound(gap.upper, g.L, T) if gap.upper <= margin else math.inf, gap.witness[1]
     lower, witness = worst_input(race, T, effort, hint, np.random.default_rng(rng))
-    return Distance(lower, upper, upper <= 1.01 * lower and upper < math.inf, witness)
+    if lower > upper * (1 + _RUN_ROUNDING):
+        raise ValueError(
+            f"An input gives the error {lower:.6g}, but Lemma 21 allows {upper:.6g}. So g's constants L and P, "
+            "or the enclosure of g or f, are not true."
+        )
+    return Distance(min(lower, upper), upper, upper <= 1.01 * lower and upper < math.inf, witness)

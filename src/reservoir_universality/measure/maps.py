@@ -4,13 +4,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..systems.arguments import Array, count, nonnegative
+from ..systems.arguments import Array, count, nonnegative, require_memory
 from ..systems.domain import Domain
 from ..systems.linear import LinearSystem
+from ..systems.ridges import RidgeSystem
 from ..systems.system import System, require_system
 from .boxes import AXIS, CENTRE, LENGTH, LOWER, UPPER
 from .difference import Difference
-from .distance import Distance
+from .distance import Distance, subject_of
 
 _DEFAULT_BOXES = 2_000_000
 _DEFAULT_TERMS = 200_000_000  # Bounds the time when each box has many undecided nodes.
@@ -48,6 +49,9 @@ def sup_distance(
     rtol, atol = nonnegative("rtol", rtol), nonnegative("atol", atol)
     threshold = None if threshold is None else nonnegative("threshold", threshold)
     budget = (_DEFAULT_BOXES, _DEFAULT_TERMS) if max_boxes is None else (count("max_boxes", max_boxes), np.inf)
+    forms = g.as_ridges() or g, f.as_ridges() or f
+    entries = sum(int(np.count_nonzero(form.A)) for form in forms if isinstance(form, RidgeSystem))
+    require_memory("The enclosure", floats_to_enclose(domain, entries))
 
     x, u = _first_guesses(domain)
     with np.errstate(invalid="ignore"):
@@ -58,20 +62,27 @@ def sup_distance(
     tolerance = max(atol, rtol * guesses[best]) / 8
     witness, boxes = np.concatenate([x[best], u[best]]), 0
     while True:
-        difference = Difference(g, f, domain, tolerance)
+        difference = Difference(*forms, domain, tolerance)
         gap = _branch_and_bound(difference, witness, rtol, atol, threshold, budget[0] - boxes, budget[1])
         witness, boxes = np.concatenate(gap.witness), boxes + gap.boxes
         # A threshold inside the tables' slack needs finer tables.
         undecided = threshold is not None and gap.lower <= threshold < gap.upper
         if not (undecided and gap.converged and difference.allowance > 2 * difference.rounding):
-            return Distance(gap.lower, gap.upper, gap.converged and not undecided, gap.witness, boxes)
+            converged = gap.converged and not undecided
+            return Distance(gap.lower, gap.upper, converged, gap.witness, boxes, subject_of(g, f, domain))
         tolerance /= 100
 
 
 def sup_norm(g: System, domain: Domain, rtol: float = 0.01, *, max_boxes: int | None = None) -> Distance:
     """Enclose sup ‖g(x, u)‖ₚ over the domain: `sup_distance` from the zero map."""
-    zero = LinearSystem(domain, np.zeros((domain.D, domain.D)), np.zeros((domain.D, domain.E)))
+    require_memory("The enclosure", floats_to_enclose(domain, 0))
+    zero = LinearSystem(domain, *(np.broadcast_to(0.0, (domain.D, columns)) for columns in (domain.D, domain.E)))
     return sup_distance(g, zero, domain, rtol, max_boxes=max_boxes)
+
+
+def floats_to_enclose(domain: Domain, entries: int) -> int:
+    """What `sup_distance` holds for maps with this many non-zero outgoing weights. Its open boxes have a cap."""
+    return entries * (3 * domain.Q + 18) + 12 * domain.D * domain.Q
 
 
 def require_on_domain(name: str, system: System, domain: Domain) -> None:

@@ -15,6 +15,11 @@ class Rate(NamedTuple):
     low: float
     high: float
 
+    @property
+    def is_resolved(self) -> bool:
+        """Whether the interval is narrow enough, 1/2 at most, to tell the paper's rate from no decay at all."""
+        return self.high - self.low <= 0.5
+
 
 def fit_rate(sizes: ArrayLike, errors: ArrayLike) -> Rate:
     """Fit error ∝ size^slope by least squares. `errors` has a row of independent draws for each size.

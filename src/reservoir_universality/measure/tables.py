@@ -9,10 +9,10 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ..systems.activations import LINEAR, LOGISTIC, RELU, SINE
 from ..systems.arguments import Array, Indices
+from ..systems.compiled import compiled
 from ..systems.kernels import activate_lanes
 from ..systems.lanes import LANES, first_lanes, fma, load, splat, store
 
@@ -59,7 +59,7 @@ def normalise(A: Array, W: Array, d: Array, kind: int, radii: Array) -> Nodes:
     return Nodes(*_normalise(np.asfortranarray(A).T, W, d, kind, radii, _probe(len(radii))))
 
 
-@njit("(Array(f8, 2, 'A', True), Array(f8, 2, 'A', True), Array(f8, 1, 'A', True), i8, f8[:], f8[:])", cache=True)
+@compiled("(Array(f8, 2, 'A', True), Array(f8, 2, 'A', True), Array(f8, 1, 'A', True), i8, f8[:], f8[:])")
 def _normalise(A: Array, W: Array, d: Array, kind: int, radii: Array, probe: Array) -> tuple:
     n, Q = 0, len(radii)
     for h in range(A.shape[0]):
@@ -110,7 +110,7 @@ def tabulate(nodes: Nodes, tolerance: float) -> tuple[Tables, Nodes]:
 
 def _curvature(nodes: Nodes, knot: Array) -> tuple[float, float]:
     """A bound for the second derivative of these smooth nodes' sum, and for the sigmoids' dropped tails."""
-    bends, sigmoid = np.abs(nodes.weight) * nodes.scale**2, nodes.kind == LOGISTIC
+    bends, sigmoid = np.abs(nodes.weight) * (nodes.scale * (nodes.kind != LINEAR)) ** 2, nodes.kind == LOGISTIC
     curvature = float(bends[nodes.kind == SINE].sum())
     if not sigmoid.any():
         return curvature, 0.0
@@ -129,7 +129,7 @@ def _without_twins(nodes: Nodes) -> Nodes:
     return nodes.take(firsts)._replace(weight=np.add.reduceat(nodes.weight, firsts))
 
 
-@njit(cache=True)
+@compiled()
 def _apart(direction: Array, i: int, j: int) -> float:
     gap = 0.0
     for k in range(direction.shape[1]):
@@ -137,7 +137,7 @@ def _apart(direction: Array, i: int, j: int) -> float:
     return gap
 
 
-@njit(cache=True)
+@compiled()
 def _group(nodes: Nodes, knot: Array, by_knot: Indices, by_direction: Indices, tolerance: float) -> tuple:
     """Each node's group, and each group's leading node, slack and size.
 
@@ -184,7 +184,7 @@ def _group(nodes: Nodes, knot: Array, by_knot: Indices, by_direction: Indices, t
     return family, leader[:groups], slack[:groups], size[:groups]
 
 
-@njit(cache=True)
+@compiled()
 def _add(sums: Array, group: int, term: float) -> None:
     """Compensated addition: the error stays near one rounding of the terms, however many there are."""
     total = sums[group, 0] + term
@@ -193,7 +193,7 @@ def _add(sums: Array, group: int, term: float) -> None:
     sums[group, 0] = total
 
 
-@njit(cache=True)
+@compiled()
 def search(knots: Array, start: int, stop: int, t: float) -> int:
     """The last index in [start, stop) whose knot is at most t, or `start` if there is none."""
     length = stop - start
@@ -204,7 +204,7 @@ def search(knots: Array, start: int, stop: int, t: float) -> int:
     return start
 
 
-@njit(cache=True)
+@compiled()
 def _fill(nodes: Nodes, knot: Array, by_knot: Indices, group: Indices, loose: np.ndarray, grid: Indices) -> tuple:
     """Each group's values at its ReLUs' knots and at `grid` even steps, and which groups have a table."""
     groups = len(grid)
@@ -275,5 +275,4 @@ def _fill(nodes: Nodes, knot: Array, by_knot: Indices, group: Indices, loose: np
 
 def magnitudes(nodes: Nodes) -> Array:
     """For each node, a bound for the numbers that arise in evaluating it."""
-    bounded = (nodes.kind != RELU) & (nodes.kind != LINEAR)
-    return np.abs(nodes.weight) * (np.abs(nodes.scale) + np.abs(nodes.offset) + bounded)
+    return np.abs(nodes.weight) * (np.abs(nodes.scale) + np.abs(nodes.offset) + (nodes.kind == LOGISTIC))

@@ -4,20 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..systems.arguments import Array
-from ..systems.domain import Domain, into_ball, norm_gradient, sample_ball
+from ..systems.arguments import Array, Seed, count, require_memory
+from ..systems.domain import Domain, into_ball, norm, norm_gradient, sample_ball, sampling_floats
 from ..systems.system import Selection, System
 
 _POLISHED_STEPS, _POLISHING_ROUNDS = 4, 10
 
 
-def probe_inputs(domain: Domain, n: int, T: int, rng: np.random.Generator | int | None = None) -> Array:
+def probe_inputs(domain: Domain, n: int, T: int, rng: Seed = None) -> Array:
     """n inputs of shape (T, E) in the ball: independent, bang-bang, constant and slow ones in turn.
 
     >>> probe_inputs(Domain(), n=8, T=20, rng=0).shape
     (8, 20, 1)
     """
-    rng, E = np.random.default_rng(rng), domain.E
+    n, T, rng, E = count("n", n, 0), count("T", T, 0), np.random.default_rng(rng), domain.E
+    require_memory(f"A batch of {n:,} inputs of length {T:,}", n * T * (E + sampling_floats(E, domain.p)) + T)
     u = sample_ball((n, T, E), domain.I, domain.p, rng, surface=False)
     u[1::4] = sample_ball(u[1::4].shape, domain.I, domain.p, rng, surface=True)
     u[2::4] = u[2::4, :1]
@@ -99,7 +100,7 @@ class Race:
         for _ in range(steps):
             gradient = np.nan_to_num(gradient, nan=0.0, posinf=0.0, neginf=0.0)
             # Old inputs matter exponentially less, so each step's gradient is brought to a like size.
-            lengths = np.linalg.norm(gradient, axis=2, keepdims=True)
+            lengths = norm(gradient, 2)[..., None]
             direction = gradient / (lengths + 0.05 * lengths.max(axis=1, keepdims=True) + 1e-300)
             trial = into_ball(u + rate * domain.I * direction, domain.I, domain.p)
             trial_errors, trial_gradient = self.gradient(trial)
@@ -150,9 +151,20 @@ def _diverse_best(errors: Array, states: Array, survivors: int, rng: np.random.G
     return order[np.sort(np.argsort(rank, kind="stable")[:survivors])]
 
 
+def _width(effort: float) -> int:
+    return 64 * max(1, round(32 * effort))
+
+
+def floats_to_search(g: System, f: System, T: int, effort: float) -> int:
+    """What `worst_input` holds at its peak: the runs on its probes, or those of one round of polishing."""
+    width = _width(effort)
+    shapes = (width // 2, T), (width, _POLISHED_STEPS)
+    return max(g.floats_to_run(n, t) + f.floats_to_run(n, t) + n * t * (2 * g.D + 2 * g.E) for n, t in shapes)
+
+
 def worst_input(race: Race, T: int, effort: float, hint: Array | None, rng: np.random.Generator) -> tuple[float, Array]:
     """The largest error that breeding, standard probes, gradient ascent and mutation find, and its input (T, E)."""
-    width = 64 * max(1, round(32 * effort))
+    width = _width(effort)
     pools = race.breed(T, width, hint, rng), probe_inputs(race.domain, width // 2, T, rng)
     bred = min(max(width // 64, 4), 16)
     starts = [u[np.argsort(-race.errors(u), kind="stable")[:n]] for u, n in zip(pools, (bred, 2 * bred), strict=True)]

@@ -5,20 +5,21 @@ from dataclasses import dataclass
 from typing import ClassVar, TypeAlias
 
 from .arguments import positive
+from .immutable import Immutable
 
 # Plain integers, because compiled code branches on them.
 RELU, LOGISTIC, SINE, LINEAR = range(4)
 
 
 @dataclass(frozen=True)
-class ReLU:
+class ReLU(Immutable):
     """ρ(z) = max(0, z), the default activation."""
 
     kind: ClassVar[int] = RELU
 
 
 @dataclass(frozen=True)
-class Logistic:
+class Logistic(Immutable):
     """The sigmoid σ(z) = 1 / (1 + exp(−z)), with the steepness Λ of Proposition 11.
 
     Λ bounds the weights that `approximate` and `Covering` use; σ itself does not depend on it.
@@ -32,7 +33,7 @@ class Logistic:
     lipschitz: ClassVar[float] = 0.25
 
     def __post_init__(self) -> None:
-        self.__dict__.update(Lambda=positive("Lambda", self.Lambda))
+        self._set(Lambda=positive("Lambda", self.Lambda))
 
     @property
     def delta(self) -> float:

@@ -22,16 +22,18 @@ class TooLargeError(ValueError):
     """The request needs more than 8 GiB, or lists a set that is too large to list."""
 
 
-def require_memory(what: str, floats: int) -> None:
+def require_memory(what: str, floats: float) -> None:
+    """Refuse a job whose peak of new memory, counted in float64 numbers, passes the limit."""
     if 8 * floats > MAX_BYTES:
         exponent = math.log10(8 * floats) - 30 * math.log10(2)
         size = f"{10**exponent:,.1f}" if exponent < 9 else f"10^{exponent:.0f}"
-        raise TooLargeError(f"{what} is too large: it needs {size} GiB of memory, and the limit is 8 GiB.")
+        limit = f"{MAX_BYTES / 2**30:g} GiB"
+        raise TooLargeError(f"{what} is too large: it needs about {size} GiB of memory, and the limit is {limit}.")
 
 
 def count(name: str, value: Any, minimum: int = 1) -> int:
     """`value` as an int. A whole float such as 1e6 is welcome."""
-    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    whole = isinstance(value, Integral) or (_is_finite(value) and value % 1 == 0)
     if isinstance(value, bool) or not whole or value < minimum:
         raise ValueError(f"{name} must be a whole number of at least {minimum}, but {name} = {value!r}.")
     return int(value)
@@ -53,40 +55,65 @@ def _is_finite(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
-def finite(name: str, value: ArrayLike) -> Array:
-    """`value` as a float64 array without NaN or infinity; no copy if it is one already."""
+def real(name: str, value: ArrayLike) -> Array:
+    """`value` as a float64 array; no copy if it is one already. A masked or missing entry is refused."""
+    if type(value) is np.ndarray and value.dtype == np.float64:
+        return value
+    require_memory(f"{name}, as an array,", entries(value))
     try:
         array = np.asarray(value)
     except ValueError as error:
         raise ValueError(f"{name} must be a rectangular array, but its rows differ in length.") from error
-    if array.dtype.kind not in "fiub":
+    if (where := _first_masked(value, array.ndim)) is not None:
+        raise ValueError(f"{name} has a masked entry at index {where}. Fill in the gaps, or leave those steps out.")
+    if array.dtype == object:  # What pandas makes of a table with nullable columns.
+        for where, entry in np.ndenumerate(array):
+            if not isinstance(entry, Real):
+                raise ValueError(f"{name} must hold real numbers, with none missing, but has {entry!r} at {where}.")
+    elif array.dtype.kind not in "fiub":
         raise ValueError(f"{name} must hold real numbers, but its type is {array.dtype}.")
+    return array.astype(np.float64, copy=False)
+
+
+def entries(value: Any) -> int:
+    """How many numbers an array or a nested list holds, without a look at each."""
+    if isinstance(value, list | tuple | range):
+        return len(value) and len(value) * entries(value[0])
+    return math.prod(getattr(value, "shape", ()))
+
+
+def _first_masked(value: Any, ndim: int) -> tuple[int, ...] | None:
+    """`np.asarray` drops a mask, also from the rows of a list, and leaves the fill values."""
+    if isinstance(value, list | tuple) and ndim > 1:
+        found = ((i, _first_masked(row, ndim - 1)) for i, row in enumerate(value))
+        return next(((i, *where) for i, where in found if where is not None), None)
+    return tuple(np.argwhere(np.ma.getmask(value))[0].tolist()) if np.ma.is_masked(value) else None
+
+
+def finite(name: str, value: ArrayLike) -> Array:
+    """As `real`, and without NaN or infinity."""
+    array = real(name, value)
+    require_memory(name, array.size // 8)
     is_finite = np.isfinite(array)
     if np.count_nonzero(is_finite) != array.size:
         where = tuple(np.argwhere(~is_finite)[0].tolist()) if array.ndim else ()
         raise ValueError(f"{name} must be finite, but holds NaN or infinity: {array[where]} at index {where}.")
-    return array.astype(np.float64, copy=False)
-
-
-def frozen(name: str, value: ArrayLike, **axes: int | None) -> Array:
-    """A read-only copy of `value`, with one keyword for each axis: its length, or None for any."""
-    array = np.array(finite(name, value), order="C")
-    lengths = list(axes.values())
-    if array.ndim != len(axes) or any(n not in (None, m) for n, m in zip(lengths, array.shape, strict=True)):
-        wanted = ", ".join(axis if n is None else f"{axis} = {n}" for axis, n in axes.items())
-        raise ValueError(f"{name} must have shape ({wanted}), but its shape is {array.shape}.")
-    array.flags.writeable = False
     return array
 
 
-class Immutable:
-    """Refuses assignment. Constructors call `_set`."""
+def shaped(name: str, value: ArrayLike, **axes: int | None) -> Array:
+    """As `finite`, with one keyword for each axis: its length, or None for any."""
+    array, lengths = finite(name, value), list(axes.values())
+    if array.ndim != len(axes) or any(n not in (None, m) for n, m in zip(lengths, array.shape, strict=True)):
+        wanted = ", ".join(axis if n is None else f"{axis} = {n}" for axis, n in axes.items())
+        raise ValueError(f"{name} must have shape ({wanted}), but its shape is {array.shape}.")
+    return array
 
-    def _set(self, **values: object) -> None:
-        self.__dict__.update(values)
 
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"{type(self).__name__} is immutable: make a new one in place of setting {name}.")
-
-    def __delattr__(self, name: str) -> None:
-        self.__setattr__(name, None)
+def frozen(name: str, value: ArrayLike, **axes: int | None) -> Array:
+    """As `shaped`, and a read-only copy."""
+    array = shaped(name, value, **axes)
+    require_memory(f"A copy of {name}", array.size)
+    array = np.array(array, order="C")
+    array.flags.writeable = False
+    return array

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
+from operator import length_hint
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -50,10 +51,14 @@ class Composition(System):
                 whole.slope[:, writes, reads] = local.slope[:, :, : part.D]
         return whole
 
+    @property
+    def floats_to_write_out(self) -> int:
+        return 3 * self.H * (2 * self.D + self.E + 1)
+
     def dense(self) -> Network:
         """The same map as one `Network`, with the block matrices written out."""
         D, H = self.D, self.H
-        require_memory(f"The dense network of {D:,} states and {H:,} hidden nodes", 4 * H * (2 * D + self.E + 1))
+        require_memory(f"The dense network of {D:,} states and {H:,} hidden nodes", self.floats_to_write_out)
         A, B, C, d, e = np.zeros((D, H)), np.zeros((H, D)), np.empty((H, self.E)), np.empty(H), np.empty(D)
         end, activations = 0, {}
         for part, writes, reads in self._blocks():
@@ -80,6 +85,15 @@ def _argument(x: Array, reads: slice | Array) -> Array:
     return x[:, reads] if isinstance(reads, slice) else np.broadcast_to(reads, (len(x), len(reads)))
 
 
+def _width(x_init: ArrayLike) -> int:
+    return np.atleast_1d(finite("x_init", x_init)).shape[-1]
+
+
+def _repeated(states: Array, times: int) -> Array:
+    require_memory("The initial states", states.size * times)
+    return np.tile(states, times)
+
+
 def _with_hidden_layer(system: System) -> Network | Composition:
     if not isinstance(system, Network | Composition):
         raise ValueError(f"Only a composition of networks is a network, and this one holds a {type(system).__name__}.")
@@ -90,11 +104,12 @@ class Concatenation(Composition):
     """Components that share an input and do not interact. Made by `concatenate`."""
 
     components: tuple[System, ...]
-    _edges: list[int]
+    _edges: tuple[int, ...]
 
     def __init__(self, components: Sequence[System]) -> None:
         edges = np.cumsum([0, *(f.D for f in components)]).tolist()
         self._set(components=tuple(components), _edges=edges, D=edges[-1], E=components[0].E)
+        self._set(_made_for=tuple(dict.fromkeys(domain for f in components for domain in f._made_for)))
 
     @property
     def H(self) -> int:
@@ -105,18 +120,28 @@ class Concatenation(Composition):
             yield f, slice(start, start + f.D), slice(start, start + f.D)
 
     @cached_property
+    def _groups(self) -> list[tuple[list[System], slice]]:
+        """Neighbours of one shape, which run together as a bank, and their states."""
+        groups, end = [], 0
+        for shape, neighbours in groupby(self.components, _shape):
+            for members in [list(neighbours)] if shape else [[f] for f in neighbours]:
+                groups.append((members, slice(end, end := end + len(members) * members[0].D)))
+        return groups
+
+    @cached_property
     def _runs(self) -> list[tuple[Bank | System, slice]]:
-        """Neighbours of one shape run together, as a bank."""
         runs: list[tuple[Bank | System, slice]] = []
-        for shape, neighbours in groupby(self._blocks(), lambda block: _shape(block[0])):
-            blocks = [(f, states) for f, states, _ in neighbours]
-            if shape is None:
-                runs += blocks
-                continue
-            layers = [f for f, _ in blocks if isinstance(f, RidgeSystem)]
-            bank = Bank(np.stack([f.nodes for f in layers]), np.stack([f.e for f in layers]), layers[0].kind)
-            runs.append((bank, slice(blocks[0][1].start, blocks[-1][1].stop)))
+        for members, states in self._groups:
+            if layers := [f for f in members if isinstance(f, RidgeSystem)]:
+                nodes, e = np.stack([f.nodes for f in layers]), np.stack([f.e for f in layers])
+                runs.append((Bank(nodes, e, layers[0].kind), states))
+            else:
+                runs.append((members[0], states))
         return runs
+
+    def floats_to_run(self, n: int, T: int) -> int:
+        parts = sum(len(members) * members[0].floats_to_run(n, T) for members, _ in self._groups)
+        return parts + n * T * self.D * (len(self._groups) > 1)
 
     def trajectory(self, u: Array, x_init: Array) -> Array:
         parts = [
@@ -130,8 +155,8 @@ class Concatenation(Composition):
 
     def start(self, x_init: ArrayLike | None) -> Array:
         """As `System.start`; one component's state is repeated for all, as in Theorem 38."""
-        if x_init is not None and {f.D for f in self.components} == {np.atleast_1d(x_init).shape[-1]}:
-            x_init = np.tile(x_init, len(self.components))
+        if x_init is not None and {f.D for f in self.components} == {_width(x_init)}:
+            x_init = _repeated(self.components[0].start(x_init), len(self.components))
         return super().start(x_init)
 
     def select(self, readout: ArrayLike) -> Selection:
@@ -157,7 +182,8 @@ class Cascade(Composition):
 
     def __init__(self, system: System, x_init: Array, order: int) -> None:
         self._set(system=system, x_init=frozen("x_init", x_init, D=system.D), order=order)
-        self._set(D=order * system.D, E=system.E)
+        self._set(D=order * system.D, E=system.E, _made_for=system._made_for)
+        require_memory(f"The state of a cascade of order {order:,}", self.D)
 
     @property
     def H(self) -> int:
@@ -178,20 +204,24 @@ class Cascade(Composition):
             states[:, 1:, writes] = system.step(before.reshape(n * T, size), u.reshape(n * T, E)).reshape(n, T, size)
         return np.ascontiguousarray(states[:, 1:])
 
+    def floats_to_run(self, n: int, T: int) -> int:
+        return n * (T + 1 + T * (n > 1)) * self.D + n * T * self.system.D + self.system.floats_to_run(n * T, 1)
+
     def step(self, x: Array, u: Array) -> Array:
         return self.trajectory(u[:, None], x)[:, 0]
 
     def start(self, x_init: ArrayLike | None) -> Array:
         """As `System.start`; one stage's state is repeated for all."""
-        if x_init is not None and np.atleast_1d(x_init).shape[-1] < self.D:
-            x_init = np.tile(self.system.start(x_init), self.order)
+        if x_init is not None and _width(x_init) < self.D:
+            x_init = _repeated(self.system.start(x_init), self.order)
         return super().start(x_init)
 
     def last_stage(self, readout: ArrayLike | None = None) -> Array:
         """The readout [0, W] that applies W to the last stage: equation (10). W is the identity by default."""
         size = self.system.D
-        W = np.eye(size) if readout is None else frozen("readout", readout, outputs=None, states=size)
-        return np.hstack([np.zeros((len(W), self.D - size)), W])
+        W = None if readout is None else frozen("readout", readout, outputs=None, states=size)
+        require_memory("The readout", (size if W is None else len(W)) * self.D)
+        return np.eye(size, self.D, self.D - size) if W is None else np.pad(W, ((0, 0), (self.D - size, 0)))
 
     def select(self, readout: ArrayLike) -> Selection:
         matrix, size = super().select(readout).readout, self.system.D
@@ -207,6 +237,7 @@ def concatenate(systems: Iterable[System]) -> Concatenation:
     >>> concatenate([f, f, f]).dense().B.shape
     (3, 3)
     """
+    require_memory("This concatenation", 8 * length_hint(systems))
     components = list(systems)
     if not components:
         raise ValueError("A concatenation needs at least one system, but the list is empty.")

@@ -7,11 +7,13 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arguments import Array, HypothesisError, Seed, count, frozen, positive
+from .arguments import Array, HypothesisError, Seed, count, frozen, positive, real, require_memory
+from .immutable import Immutable
 
 _SHORT_AXIS = 8
 ROUNDING = 1e-12
 """The relative excess that a membership test puts down to rounding."""
+_SINGLE_ROUNDING = 2.0**-21  # The same for numbers that were float32: four units in their last place.
 
 
 def norm(vectors: ArrayLike, p: float) -> Array:
@@ -56,8 +58,13 @@ def sample_ball(shape: tuple[int, ...], radius: float, p: float, rng: np.random.
     return into_ball(vectors * (radius * sizes / norm(vectors, p)[..., None]), radius, p)
 
 
+def sampling_floats(dimension: int, p: float) -> int:
+    """What `sample_ball` holds for each vector besides the vector itself."""
+    return dimension if p == math.inf or dimension <= 1 else 3 * dimension + 3
+
+
 @dataclass(frozen=True)
-class Domain:
+class Domain(Immutable):
     """States with ‖x‖ₚ ≤ S in D dimensions, and inputs with ‖u‖ₚ ≤ I in E dimensions (Section 2.3.3).
 
     `p` is any number in [1, ∞]. Take E = 0 for a plain function of x.
@@ -75,8 +82,9 @@ class Domain:
     def __post_init__(self) -> None:
         if not (isinstance(self.p, Real) and self.p >= 1):
             raise ValueError(f"p must lie in [1, inf] for ‖·‖ₚ to be a norm, but p = {self.p!r}.")
-        self.__dict__.update(D=count("D", self.D), E=count("E", self.E, 0), p=float(self.p))
-        self.__dict__.update(S=positive("S", self.S), I=positive("I", self.I))
+        self._set(D=count("D", self.D), E=count("E", self.E, 0), p=float(self.p))
+        self._set(S=positive("S", self.S), I=positive("I", self.I))
+        require_memory(f"A point with D = {self.D:,} and E = {self.E:,}", self.Q)
 
     @property
     def q(self) -> float:
@@ -95,7 +103,7 @@ class Domain:
 
     def norm(self, vectors: ArrayLike) -> Array:
         """‖·‖ₚ over the last axis."""
-        return norm(vectors, self.p)
+        return norm(real("vectors", vectors), self.p)
 
     def dual_norm(self, omega: Array) -> Array:
         """The largest value of ω·z on the domain, for `omega` of shape (..., Q): Definition 1's norm."""
@@ -103,24 +111,32 @@ class Domain:
 
     def sample(self, n: int, rng: Seed = None, *, surface: bool = False) -> tuple[Array, Array]:
         """Random points (x, u), of shapes (n, D) and (n, E)."""
-        rng = np.random.default_rng(rng)
-        x = sample_ball((count("n", n), self.D), self.S, self.p, rng, surface)
+        n, rng = count("n", n), np.random.default_rng(rng)
+        require_memory(f"A sample of {n:,} points", n * (self.Q + sampling_floats(max(self.D, self.E), self.p)))
+        x = sample_ball((n, self.D), self.S, self.p, rng, surface)
         return x, sample_ball((len(x), self.E), self.I, self.p, rng, surface)
 
-    def require_inputs(self, u: Array) -> None:
-        """Refuse inputs outside the ball, where no bound of the paper applies."""
-        self._require_inside("input u", u, "I", self.I)
+    def require_inputs(self, u: Array) -> Array:
+        """Refuse inputs outside the ball. Return them, with any that only rounding put outside moved to its edge."""
+        return self._inside("input u", u, "I", self.I)
+
+    def require_states(self, x: Array, name: str = "state x") -> Array:
+        """The same for states."""
+        return self._inside(name, x, "S", self.S)
 
     def initial_state(self, x_init: ArrayLike | None) -> Array:
         """`x_init` as a state of the ball; the origin by default."""
-        state = frozen("x_init", np.zeros(self.D) if x_init is None else np.atleast_1d(x_init), D=self.D)
-        self._require_inside("x_init", state, "S", self.S)
-        return state
+        state = np.zeros(self.D) if x_init is None else np.atleast_1d(real("x_init", x_init))
+        return self.require_states(frozen("x_init", state, D=self.D), "x_init")
 
-    def _require_inside(self, name: str, vectors: Array, symbol: str, radius: float) -> None:
-        largest = self.norm(vectors).max(initial=0.0)
-        if largest > radius * (1 + ROUNDING):
+    def _inside(self, name: str, vectors: Array, symbol: str, radius: float) -> Array:
+        sizes = self.norm(vectors)
+        if (largest := sizes.max(initial=0.0)) <= radius:
+            return vectors
+        beyond = vectors[sizes > radius * (1 + ROUNDING)]
+        if largest > radius * (1 + _SINGLE_ROUNDING) or (beyond.astype(np.float32) != beyond).any():
             raise HypothesisError(
-                f"The bounds hold inside the ball of radius {symbol} = {radius:g}, but the {name} is outside it, "
-                f"with norm {largest:.6g}. Scale it down, or enlarge {symbol}."
+                f"Bounds, fits and designs hold inside the ball of radius {symbol} = {radius:.12g}, but the {name} is "
+                f"outside it, with norm {largest:.12g}. Scale it down, or start from a Domain with a larger {symbol}."
             )
+        return into_ball(vectors, radius, self.p)

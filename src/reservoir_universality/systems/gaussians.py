@@ -1,14 +1,15 @@
 """Targets with a Fourier density, as Definition 1 has it."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arguments import Array, frozen
+from .arguments import Array, entries, frozen, require_memory
 from .domain import Domain
 from .system import Planes
-from .targets import Spectrum, Target
+from .targets import Spectrum, Target, size_of_sums
 
 _CHUNK = 2**20  # Entries of the largest table of points by bumps.
 
@@ -27,6 +28,7 @@ class GaussianSystem(Target):
     widths: Array
 
     def __init__(self, domain: Domain, amplitudes: ArrayLike, centres: ArrayLike, widths: ArrayLike) -> None:
+        require_memory("This sum of bumps", 3 * (entries(amplitudes) + entries(centres)))
         A = frozen("amplitudes", amplitudes, D=domain.D, K=None)
         centres = frozen("centres", centres, **{"K": A.shape[1], "D + E": domain.Q})
         widths = frozen("widths", widths, K=A.shape[1])
@@ -37,22 +39,35 @@ class GaussianSystem(Target):
         mean_reach = domain.S * _mean_norm(domain.D, domain.q) + domain.I * _mean_norm(domain.E, domain.q)
         # A bump's gradient has Euclidean length at most exp(−1/2) / width.
         gradient = math.exp(-0.5) * domain.D ** max(0.0, 1 / domain.q - 0.5)
-        M = max(steepness.max() * mean_reach, np.abs(self.at_origin).max())
-        self._set(M=float(M), L=float(gradient * domain.norm(steepness)), P=float(domain.norm(np.abs(A).sum(axis=1))))
+        M = max(steepness.max() * mean_reach, size_of_sums(A, _bump(self._offsets(np.zeros((1, domain.Q))))[0]))
+        self._set_constants(M, gradient * float(domain.norm(steepness)), float(domain.norm(np.abs(A).sum(axis=1))))
 
     def _offsets(self, z: Array) -> Array:
         return (z[:, None] - self.centres) / self.widths[:, None]
 
+    def _chunks(self, *arrays: Array) -> Iterator[tuple[Array, ...]]:
+        """The arrays' rows, a few at a time, so that no table of points by bumps grows with both."""
+        pieces = min(1 + len(arrays[0]) * self.centres.size // _CHUNK, len(arrays[0]) or 1)
+        return zip(*(np.array_split(array, pieces) for array in arrays), strict=True)
+
     def step(self, x: Array, u: Array) -> Array:
-        z = np.hstack([x, u])
-        chunks = np.array_split(z, 1 + len(z) * self.centres.size // _CHUNK)
-        return np.concatenate([_bump(self._offsets(chunk)) @ self.amplitudes.T for chunk in chunks])
+        return np.concatenate([_bump(self._offsets(z)) @ self.amplitudes.T for (z,) in self._chunks(np.hstack([x, u]))])
+
+    def floats_to_run(self, n: int, T: int) -> int:
+        return n * ((T + 1) * self.D + self.E) + 2 * min(n * self.centres.size, _CHUNK)
 
     def pullback(self, x: Array, u: Array, cotangent: Array) -> Array:
-        offsets = self._offsets(np.hstack([x, u]))
-        return -np.einsum("nk,nkq->nq", (cotangent @ self.amplitudes) * _bump(offsets) / self.widths, offsets)
+        gradients = []
+        for z, pull in self._chunks(np.hstack([x, u]), cotangent):
+            offsets = self._offsets(z)
+            gradients.append(-np.einsum("nk,nkq->nq", (pull @ self.amplitudes) * _bump(offsets) / self.widths, offsets))
+        return np.concatenate(gradients)
 
     def enclose(self, centre: Array, radius: Array) -> Planes:
+        parts = [self._enclose(*boxes) for boxes in self._chunks(centre, radius)]
+        return Planes._make(map(np.concatenate, zip(*parts, strict=True)))
+
+    def _enclose(self, centre: Array, radius: Array) -> Planes:
         offsets, reach = self._offsets(centre), radius[:, None] / self.widths[:, None]
         value, high = _bump(offsets), _bump(np.maximum(np.abs(offsets) - reach, 0.0))
         low = _bump(np.abs(offsets) + reach)
@@ -64,6 +79,9 @@ class GaussianSystem(Target):
         value = np.where(tangent, value, (high + low) / 2)
         return Planes(value @ self.amplitudes.T, self.amplitudes @ slope, remainder @ np.abs(self.amplitudes).T)
 
+    def spectrum_size(self, N: int) -> int:
+        return 2 ** max(12, (4 * N - 1).bit_length())
+
     def spectrum(self, output: int, N: int, rng: np.random.Generator) -> Spectrum:
         """The density on a freshly scrambled Sobol set of at least 4N points, so that draws are unbiased."""
         from scipy.special import ndtri, softmax  # SciPy's statistics take most of a second to import.
@@ -73,14 +91,17 @@ class GaussianSystem(Target):
         if not A.any():
             return Spectrum(A, self.centres, A)
         share = np.abs(A) / self.widths / np.sum(np.abs(A) / self.widths)
-        points = qmc.Sobol(Q + 1, rng=rng).random_base2(max(12, (4 * N - 1).bit_length())) + 2.0**-31
+        require_memory(f"The spectrum for N = {N:,}", self.spectrum_size(N) * (3 * Q + 6))
+        points = qmc.Sobol(Q + 1, rng=rng).random(self.spectrum_size(N)) + 2.0**-31
         bump = np.searchsorted(np.cumsum(share)[:-1], points[:, 0])
         omega = ndtri(points[:, 1:]) / self.widths[bump, None]
         # Each bump's density, over that of the mixture from which omega was drawn.
-        on = share > 0
-        log_density = Q * np.log(self.widths[on]) - np.sum(omega**2, axis=1)[:, None] * self.widths[on] ** 2 / 2
-        ratio = softmax(log_density + np.log(share[on]), axis=1) / share[on]
-        transform = (ratio * np.exp(-1j * omega @ self.centres[on].T)) @ A[on] / len(omega)
+        on, parts = share > 0, []
+        for (some,) in self._chunks(omega):
+            squares = np.sum((some[:, None] * self.widths[on, None]) ** 2, axis=2)
+            ratio = softmax(Q * np.log(self.widths[on]) - squares / 2 + np.log(share[on]), axis=1) / share[on]
+            parts.append((ratio * np.exp(-1j * some @ self.centres[on].T)) @ A[on] / len(omega))
+        transform = np.concatenate(parts)
         return Spectrum(np.abs(transform), omega, np.angle(transform) + np.pi / 2)
 
 

@@ -33,7 +33,7 @@ class Graft(System):
         require_target(g)
         radius, v0 = positive("radius", radius), frozen("v0", np.zeros(g.E) if v0 is None else v0, E=g.E)
         x0 = g.fixed_point(v0)
-        z = x0 + np.eye(g.D)[0] * (radius if x0[0] <= 0 else -radius)
+        z = x0 + np.eye(1, g.D)[0] * (radius if x0[0] <= 0 else -radius)
         if g.domain.norm(z) > g.domain.S:
             raise HypothesisError(f"Proposition 52 needs z in the ball, but radius = {radius:g} is too large for that.")
         self._set(base=g, radius=radius, smooth=smooth, D=g.D, E=g.E, v0=v0)

@@ -16,6 +16,7 @@ from numba import njit, types
 from . import lanes as simd
 from .activations import LOGISTIC, RELU, SINE
 from .arguments import Array
+from .compiled import compiled
 from .lanes import LANES, first_lanes, fma, load, registers, splat, splat_at, store, times, total, where_less
 
 GROUP_STATES = 64  # Components advance in groups, so that each write to the output fills whole cache lines.
@@ -35,9 +36,9 @@ _BACKWARD = types.void(_given(1), _given(3), _given(2), _given(3), _given(3), _O
 
 
 def _compile(kernel: Callable[..., None], signature: Any, *constants: int) -> Any:
-    # A name of its own gives each specialisation its own cache file, so processes never race for one.
+    # A name of its own gives each specialisation its own cache file, because the constants are not in its signature.
     kernel.__qualname__ = "_".join([kernel.__name__, *map(str, (*constants, LANES))])
-    return njit(signature, nogil=True, cache=True, error_model="numpy")(kernel)
+    return compiled(signature, nogil=True, error_model="numpy")(kernel)
 
 
 @njit(forceinline=True)

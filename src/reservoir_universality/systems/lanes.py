@@ -3,15 +3,19 @@
 Numba's own vectoriser sums across a loop only under `fastmath`, and cannot keep a state of several
 coordinates in registers from one hidden node to the next. These few operations do both, with a fixed
 order of summation and IEEE semantics for NaN and infinity. Offsets count doubles and are not checked.
+Each operation names its meaning in NumPy, which is what runs under `NUMBA_DISABLE_JIT`.
 """
 
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
+
+from .compiled import IS_COMPILED
 
 # Two registers wide, so that two chains of multiply-adds overlap.
 LANES = 16 if binding.get_host_cpu_features().get("avx512f") else 8
@@ -34,7 +38,7 @@ class _LanesModel(models.PrimitiveModel):
 _lanes = _Lanes(name="lanes")
 
 
-def _operation(returns: Any) -> Callable[[Callable[..., Any]], Any]:
+def _operation(returns: Any, in_numpy: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
     """Make a Numba intrinsic of a function from a builder and LLVM values to an LLVM value.
 
     An array arrives as the pointer to its data.
@@ -53,7 +57,7 @@ def _operation(returns: Any) -> Callable[[Callable[..., Any]], Any]:
             return returns(types.StarArgTuple.from_types(kinds)), generate
 
         typed.__name__, typed.__doc__ = emit.__name__, emit.__doc__
-        return intrinsic(typed)
+        return intrinsic(typed) if IS_COMPILED else in_numpy
 
     return decorate
 
@@ -76,6 +80,10 @@ def _address(builder: Any, memory: Any, offset: Any) -> Any:
     return builder.bitcast(builder.gep(memory, [offset]), _DOUBLES.as_pointer())
 
 
+def _window(memory: Any, offset: int) -> Any:
+    return memory.reshape(-1)[offset : offset + LANES]
+
+
 def _registers(typing_context: Any, length: Any) -> Any:
     """Room for a constant number of vectors, which LLVM keeps in registers where they fit."""
 
@@ -86,58 +94,58 @@ def _registers(typing_context: Any, length: Any) -> Any:
     return types.CPointer(types.float64)(length), generate
 
 
-registers: Any = intrinsic(prefer_literal=True)(_registers)
+registers: Any = intrinsic(prefer_literal=True)(_registers) if IS_COMPILED else lambda length: np.zeros(length * LANES)
 
 
-@_operation(_lanes)
+@_operation(_lanes, lambda scalar: np.full(LANES, scalar))
 def splat(builder: Any, scalar: Any) -> Any:
     return _splat(builder, scalar)
 
 
-@_operation(_lanes)
+@_operation(_lanes, lambda memory, offset: np.full(LANES, memory.flat[offset]))
 def splat_at(builder: Any, memory: Any, offset: Any) -> Any:
     return _splat(builder, builder.load(builder.gep(memory, [offset])))
 
 
-@_operation(_lanes)
+@_operation(_lanes, lambda memory, offset: _window(memory, offset).copy())
 def load(builder: Any, memory: Any, offset: Any) -> Any:
     return builder.load(_address(builder, memory, offset), align=8)
 
 
-@_operation(types.void)
+@_operation(types.void, lambda memory, offset, vector: np.copyto(_window(memory, offset), vector))
 def store(builder: Any, memory: Any, offset: Any, vector: Any) -> None:
     builder.store(vector, _address(builder, memory, offset), align=8)
 
 
-@_operation(_lanes)
+@_operation(_lanes, lambda a, b, c: a * b + c)
 def fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
     return _call(builder, "fmuladd", a, b, c)
 
 
-@_operation(_lanes)
+@_operation(_lanes, np.multiply)
 def times(builder: Any, a: Any, b: Any) -> Any:
     return builder.fmul(a, b)
 
 
-@_operation(_lanes)
+@_operation(_lanes, np.divide)
 def over(builder: Any, a: Any, b: Any) -> Any:
     return builder.fdiv(a, b)
 
 
-@_operation(_lanes)
+@_operation(_lanes, lambda a, b, then, otherwise: np.where(a < b, then, otherwise))
 def where_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """`then` where a < b. A NaN compares false."""
     return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
 
-@_operation(_lanes)
+@_operation(_lanes, lambda vector, length: np.where(np.arange(LANES) < length, vector, 0.0))
 def first_lanes(builder: Any, vector: Any, length: Any) -> Any:
     """Zero all but the first `length` lanes."""
     keep = builder.icmp_signed("<", ir.Constant(_INTEGERS, list(range(LANES))), _splat(builder, length))
     return builder.select(keep, vector, _ZERO)
 
 
-@_operation(types.float64)
+@_operation(types.float64, np.sum)
 def total(builder: Any, vector: Any) -> Any:
     """The sum of the lanes, pairwise."""
     while (half := vector.type.count // 2) > 0:
@@ -146,22 +154,22 @@ def total(builder: Any, vector: Any) -> Any:
     return builder.extract_element(vector, ir.IntType(32)(0))
 
 
-@_operation(_lanes)
+@_operation(_lanes, np.sin)
 def sin(builder: Any, vector: Any) -> Any:
     return _call(builder, "sin", vector)
 
 
-@_operation(_lanes)
+@_operation(_lanes, np.cos)
 def cos(builder: Any, vector: Any) -> Any:
     return _call(builder, "cos", vector)
 
 
-@_operation(_lanes)
+@_operation(_lanes, np.rint)
 def nearest(builder: Any, vector: Any) -> Any:
     return _call(builder, "rint", vector)
 
 
-@_operation(_lanes)
+@_operation(_lanes, np.exp2)
 def power_of_two(builder: Any, whole: Any) -> Any:
     """2^k for whole k in [−1022, 1023]: adding 2^52 + 1023 leaves the biased exponent in the low bits."""
     biased = builder.fadd(whole, ir.Constant(_DOUBLES, [2.0**52 + 1023] * LANES))

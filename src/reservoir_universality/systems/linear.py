@@ -4,12 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .activations import LINEAR
-from .arguments import frozen
+from .arguments import Array, frozen, require_memory
 from .domain import Domain
 from .ridges import RidgeSystem
-from .targets import Spectrum, Target, operator_norm_bound
-
-_SLOW = 2.0**-20  # sin(ηy) / η differs from y by η²/6 < 2e-13 on [−1, 1].
+from .targets import SLOW, Spectrum, Target, operator_norm_bound
 
 
 class LinearSystem(RidgeSystem, Target):
@@ -23,15 +21,29 @@ class LinearSystem(RidgeSystem, Target):
 
     def __init__(self, domain: Domain, transition: ArrayLike, gain: ArrayLike, offset: ArrayLike | None = None) -> None:
         D = domain.D
+        require_memory(f"A linear system with D = {D:,}", 6 * D * domain.Q)
         transition, gain = frozen("transition", transition, D=D, columns=D), frozen("gain", gain, D=D, E=domain.E)
         offset = frozen("offset", np.zeros(D) if offset is None else offset, D=D)
         super().__init__(np.eye(D), np.hstack([transition, gain]), np.zeros(D), offset, LINEAR)
         reach, L = domain.dual_norm(self.W), operator_norm_bound(transition, domain)
         by_blocks = L * domain.S + operator_norm_bound(gain, domain) * domain.I + domain.norm(offset)
         P = min(domain.norm(reach + np.abs(offset)), by_blocks)
-        self._set(domain=domain, M=float(max(reach.max(), np.abs(offset).max())), L=L, P=float(P))
+        self._set(domain=domain)
+        self._set_constants(max(reach.max(), np.abs(offset).max()), L, float(P))
+
+    @property
+    def transition(self) -> Array:
+        return self.W[:, : self.D]
+
+    @property
+    def gain(self) -> Array:
+        return self.W[:, self.D :]
+
+    @property
+    def offset(self) -> Array:
+        return self.e
 
     def spectrum(self, output: int, N: int, rng: np.random.Generator) -> Spectrum:
         row = self.W[output : output + 1]
         reach = float(self.domain.dual_norm(row)[0]) or 1.0
-        return Spectrum(np.array([reach / _SLOW]), row * (_SLOW / reach), np.zeros(1))
+        return Spectrum(np.array([reach / SLOW]), row / reach * SLOW, np.zeros(1))

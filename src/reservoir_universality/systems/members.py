@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from .arguments import Array, Seed, count
+from .arguments import Array, Seed, count, require_memory
 from .domain import norm
 from .gaussians import GaussianSystem
 from .linear import LinearSystem
 from .sinusoids import SinusoidSystem
-from .targets import Target, TargetClass
+from .targets import TARGET_FLOATS, Target, TargetClass
 
 
 def random_members(G: TargetClass, n: int, rng: Seed = None, *, terms: int = 4) -> list[SinusoidSystem]:
@@ -19,11 +19,9 @@ def random_members(G: TargetClass, n: int, rng: Seed = None, *, terms: int = 4) 
     True
     """
     rng, terms = np.random.default_rng(rng), count("terms", terms)
-    normal, D, Q = rng.standard_normal, G.domain.D, G.domain.Q
-    return [
-        _stretched(G, normal((D, terms)), normal((terms, Q)), rng.uniform(0, 2 * np.pi, terms))
-        for _ in range(count("n", n))
-    ]
+    n, normal, D, Q = count("n", n), rng.standard_normal, G.domain.D, G.domain.Q
+    require_memory(f"A list of {n:,} targets", (n + 2) * (2 * terms * (D + Q + 1) + TARGET_FLOATS) + 2 * D**2)
+    return [_stretched(G, normal((D, terms)), normal((terms, Q)), rng.uniform(0, 2 * np.pi, terms)) for _ in range(n)]
 
 
 def extreme_members(G: TargetClass) -> dict[str, Target]:
@@ -34,6 +32,7 @@ def extreme_members(G: TargetClass) -> dict[str, Target]:
     SinusoidSystem(D=1, E=1, M=2, L=0.6, P=0.8)
     """
     domain = G.domain
+    require_memory(f"The extreme members for D = {domain.D:,}", 32 * domain.D * domain.Q)
     D, E, each, zeros = domain.D, domain.E, np.eye(domain.D), np.zeros(domain.D)
     coupled = np.hstack([np.roll(each, 1, axis=1), np.ones((D, E))])
     slope = min(G.L, G.P / domain.S, G.M / domain.S)
@@ -61,7 +60,7 @@ def _stretched(G: TargetClass, amplitudes: Array, frequencies: Array, phases: Ar
         return SinusoidSystem(domain, amplitudes, frequencies, phases)
     in_state, in_input = np.split(frequencies, [domain.D], axis=1)
     by_state, by_input = (np.abs(amplitudes) @ norm(part, domain.q) for part in (in_state, in_input))
-    state_scale = min(G.L / domain.norm(by_state), G.M / (domain.S * by_state.max()))
+    state_scale = min(G.L / domain.norm(by_state), G.M / domain.S / by_state.max())
     left = np.maximum(G.M - state_scale * domain.S * by_state, 0.0)
-    input_scale = np.min(left / (domain.I * by_input)) if domain.E else 0.0
+    input_scale = np.min(left / by_input / domain.I) if domain.E else 0.0
     return SinusoidSystem(domain, amplitudes, np.hstack([state_scale * in_state, input_scale * in_input]), phases)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .activations import Activation, as_activation
-from .arguments import Array, frozen
+from .arguments import Array, entries, frozen, require_memory, shaped
 from .ridges import RidgeSystem
 
 
@@ -18,21 +18,28 @@ class Network(RidgeSystem):
     (array([3.]), array([0.5]))
     """
 
-    B: Array
-    C: Array
     activation: Activation
 
     def __init__(
         self, A: ArrayLike, B: ArrayLike, C: ArrayLike, d: ArrayLike, e: ArrayLike, activation: Activation | None = None
     ) -> None:
-        A = frozen("A", A, D=None, H=None)
+        require_memory("This network", entries(A) + 2 * (entries(B) + entries(C) + entries(d)))
+        A = shaped("A", A, D=None, H=None)
         D, H = A.shape
         if not A.size:
             raise ValueError(f"A network needs a state and a hidden node, but A has shape {A.shape}.")
-        W = np.hstack([frozen("B", B, H=H, D=D), frozen("C", C, H=H, E=None)])
+        W = np.hstack([shaped("B", B, H=H, D=D), shaped("C", C, H=H, E=None)])
         activation = as_activation(activation)
-        super().__init__(A, W, frozen("d", d, H=H), frozen("e", e, D=D), activation.kind)
-        self._set(B=self.W[:, :D], C=self.W[:, D:], activation=activation)
+        super().__init__(A, W, shaped("d", d, H=H), frozen("e", e, D=D), activation.kind)
+        self._set(activation=activation)
+
+    @property
+    def B(self) -> Array:
+        return self.W[:, : self.D]
+
+    @property
+    def C(self) -> Array:
+        return self.W[:, self.D :]
 
     def dense(self) -> "Network":
         """The network itself, so that networks and their compositions read alike."""

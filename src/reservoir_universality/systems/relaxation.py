@@ -1,26 +1,24 @@
 """Enclose an activation, and a sum of them, between two parallel planes."""
 
-import math
-
 import numpy as np
-from numba import njit
 
-from .activations import LINEAR, RELU, SINE
+from .activations import LINEAR, LOGISTIC, RELU, SINE
 from .arguments import Array
+from .compiled import compiled
 
 LOGISTIC_CURVATURE = 0.0963  # max |σ″| = 1 / (6√3), rounded up
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def activate(kind: int, z: float) -> float:
     if kind == RELU:
         return max(z, 0.0)
     if kind == LINEAR:
         return z
-    return math.sin(z) if kind == SINE else 1 / (1 + math.exp(-z))
+    return np.sin(z) if kind == SINE else 1 / (1 + np.exp(-z))
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def relax(kind: int, middle: float, half: float) -> tuple[float, float, float]:
     """(value, slope, remainder) such that |φ(middle + s) − value − slope·s| ≤ remainder for |s| ≤ half."""
     if kind == LINEAR or (kind == RELU and middle >= half):
@@ -34,15 +32,15 @@ def relax(kind: int, middle: float, half: float) -> tuple[float, float, float]:
     value = activate(kind, middle)
     if kind == SINE:
         remainder = min(1.0, abs(value) + half / 3) * half * half / 2
-        return (value, math.cos(middle), remainder) if remainder < 1 else (0.0, 0.0, 1.0)
+        return (value, np.cos(middle), remainder) if remainder < 1 else (0.0, 0.0, 1.0)
     if half < 1:
-        curvature = min(LOGISTIC_CURVATURE, math.exp(half - abs(middle)))
+        curvature = min(LOGISTIC_CURVATURE, np.exp(half - abs(middle)))
         return value, value * (1 - value), curvature * half * half / 2
     low, high = activate(kind, middle - half), activate(kind, middle + half)
     return (low + high) / 2, 0.0, (high - low) / 2
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def enclose_ridges(nodes: Array, kind: int, centre: Array, radius: Array) -> tuple[Array, Array, Array]:
     """`System.enclose` for Aφ(Wz + d), with `nodes` as (H, Q + 1 + D)."""
     n, Q = centre.shape
@@ -50,12 +48,13 @@ def enclose_ridges(nodes: Array, kind: int, centre: Array, radius: Array) -> tup
     values, slopes, remainders = np.zeros((n, D)), np.zeros((n, D, Q)), np.zeros((n, D))
     for box in range(n):
         for node in nodes:
-            middle, half = node[Q], 0.0
+            middle, half, size = node[Q], 0.0, abs(node[Q])
             for i in range(Q):
                 middle += node[i] * centre[box, i]
                 half += abs(node[i]) * radius[box, i]
+                size += abs(node[i] * centre[box, i])
             value, slope, remainder = relax(kind, middle, half)
-            rounding = (len(nodes) + Q + 8) * 2.0**-52 * (1 + abs(node[Q]) + abs(middle) + half)
+            rounding = (len(nodes) + Q + 8) * 2.0**-52 * ((kind == LOGISTIC) + size + half)
             for k in range(D):
                 weight = node[Q + 1 + k]
                 values[box, k] += weight * value

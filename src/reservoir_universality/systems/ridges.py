@@ -6,6 +6,7 @@ import numpy as np
 
 from .arguments import Array
 from .bank import Bank
+from .lanes import LANES
 from .relaxation import enclose_ridges
 from .system import Planes, System
 
@@ -14,19 +15,28 @@ class RidgeSystem(System):
     """g(x, u) = Aφ(W[x; u] + d) + e, with H hidden nodes and φ named by `kind`."""
 
     nodes: Array  # (H, Q + 1 + D): each node's W, d and A
-    A: Array
-    W: Array
-    d: Array
     e: Array
     H: int
     kind: int
 
     def __init__(self, A: Array, W: Array, d: Array, e: Array, kind: int) -> None:
         (D, H), Q = A.shape, W.shape[1]
-        nodes, e = np.empty((H, Q + 1 + D)), e.copy()
+        nodes = np.empty((H, Q + 1 + D))
         nodes[:, :Q], nodes[:, Q], nodes[:, Q + 1 :] = W, d, A.T
-        nodes.flags.writeable = e.flags.writeable = False
-        self._set(nodes=nodes, W=nodes[:, :Q], d=nodes[:, Q], A=nodes[:, Q + 1 :].T, e=e, kind=kind, D=D, E=Q - D, H=H)
+        nodes.flags.writeable = False
+        self._set(nodes=nodes, e=e, kind=kind, D=D, E=Q - D, H=H)
+
+    @property
+    def W(self) -> Array:
+        return self.nodes[:, : self.D + self.E]
+
+    @property
+    def d(self) -> Array:
+        return self.nodes[:, self.D + self.E]
+
+    @property
+    def A(self) -> Array:
+        return self.nodes[:, self.D + self.E + 1 :].T
 
     @cached_property
     def _bank(self) -> Bank:
@@ -49,6 +59,9 @@ class RidgeSystem(System):
 
     def backpropagate(self, u: Array, x_init: Array, states: Array, cotangent: Array) -> Array:
         return self._bank.backward(u, x_init, states, cotangent)[:, :, self.D :]
+
+    def floats_to_run(self, n: int, T: int) -> int:
+        return n * T * self.D + 3 * (self.H + LANES) * self.nodes.shape[1]
 
     def as_ridges(self) -> "RidgeSystem":
         return self

@@ -42,7 +42,7 @@ class SigSAS(System):
     def gains(self) -> Array:
         """λᵐ / (1 − λ) for each entry, where m is the lag of its oldest input with a non-zero power."""
         gains = np.full(self.D, 1 / (1 - self.lam))
-        for lag in range(1, self.l + 1):
+        for lag in range(1, self.l + 1 if self.j else 0):
             gains[(self.j + 1) ** lag :] *= self.lam
         return gains
 

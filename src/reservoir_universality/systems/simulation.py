@@ -1,5 +1,7 @@
 """Drive a system with input sequences."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -24,7 +26,8 @@ def run(system: System, u: ArrayLike, x_init: ArrayLike | None = None, *, readou
     """The states x(t) = g(x(t−1), u(t)): Definition 6's filter, from inputs (..., T, E) to states (..., T, D).
 
     `x_init` is (D,), or (n, D) with a row for each sequence, and is 0 by default. With a `readout` W of
-    shape (outputs, D) the result is Wx(t), and components that W ignores are not run.
+    shape (outputs, D) the result is Wx(t), and components that W ignores are not run. A designed reservoir
+    or a fitted target refuses inputs outside the ball that it was made for.
 
     >>> from reservoir_universality import Network
     >>> run(Network([[1.0]], [[0.5]], [[1.0]], [0.0], [0.0]), [1.0, 0.0, 0.0]).ravel()
@@ -32,14 +35,16 @@ def run(system: System, u: ArrayLike, x_init: ArrayLike | None = None, *, readou
     """
     require_system("system", system)
     inputs, start = as_inputs(u, system.E), system.start(x_init)
-    if readout is not None:
-        selection = system.select(readout)
-        return selection.read(run(selection.system, inputs, start[:, selection.kept]))
-    shape, n = inputs.shape[:-1], 1
-    for length in shape[:-1]:
-        n *= length
+    shape, n = inputs.shape[:-1], math.prod(inputs.shape[:-2])
     if len(start) not in (1, n):
         raise ValueError(f"x_init has {len(start)} rows, but there are {n} input sequences.")
-    require_memory("The trajectory", n * shape[-1] * system.D)
+    selection, floats = None, 0 if inputs.flags.c_contiguous else inputs.size
+    if readout is not None:
+        selection = system.select(readout)
+        system, start = selection.system, np.ascontiguousarray(start[:, selection.kept])
+        floats += n * shape[-1] * len(selection.readout)
+    require_memory("The trajectory", floats + system.floats_to_run(n, shape[-1]))
+    system.require_inputs(inputs)
     states = system.trajectory(np.ascontiguousarray(inputs).reshape(n, shape[-1], system.E), start)
-    return states.reshape(*shape, system.D)
+    states = states.reshape(*shape, system.D)
+    return selection.read(states) if selection else states

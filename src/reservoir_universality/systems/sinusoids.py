@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .activations import SINE
-from .arguments import Array, frozen
+from .arguments import Array, entries, frozen, require_memory
 from .domain import Domain, norm
 from .ridges import RidgeSystem
-from .targets import Spectrum, Target, operator_norm_bound
+from .targets import Spectrum, Target, operator_norm_bound, size_of_sums
 
 
 class SinusoidSystem(RidgeSystem, Target):
@@ -22,6 +22,7 @@ class SinusoidSystem(RidgeSystem, Target):
     phases: Array
 
     def __init__(self, domain: Domain, amplitudes: ArrayLike, frequencies: ArrayLike, phases: ArrayLike) -> None:
+        require_memory("This sum of sinusoids", 4 * (entries(amplitudes) + entries(frequencies)) + 2 * domain.D**2)
         A = frozen("amplitudes", amplitudes, D=domain.D, K=None)
         omega = frozen("frequencies", frequencies, **{"K": A.shape[1], "D + E": domain.Q})
         phi = frozen("phases", phases, K=A.shape[1])
@@ -29,12 +30,14 @@ class SinusoidSystem(RidgeSystem, Target):
             raise ValueError("A sum of sinusoids needs at least one term, but K = 0.")
         super().__init__(A, omega, phi, np.zeros(domain.D), SINE)
         sizes, reach, in_state = np.abs(A), domain.dual_norm(omega), np.abs(omega[:, : domain.D])
-        M = max((sizes @ reach).max(), np.abs(A @ np.sin(phi)).max())
+        M = max((sizes @ reach).max(), size_of_sums(A, np.sin(phi)))
         L = min(float(domain.norm(sizes @ norm(in_state, domain.q))), operator_norm_bound(sizes @ in_state, domain))
-        # Each sine is at its largest at the end of its range that is nearest to a crest.
-        to_crest = np.abs(phi % np.pi - np.pi / 2)
-        P = domain.norm(sizes @ np.cos(np.maximum(to_crest - reach, 0.0)))
-        self._set(domain=domain, amplitudes=A, frequencies=omega, phases=phi, M=float(M), L=float(L), P=float(P))
+        # Each sine is largest at the end of its range that is nearest to a crest. Adding the angles first
+        # would lose a reach that is small beside the phase.
+        sine, cosine = np.abs(np.sin(phi)), np.abs(np.cos(phi))
+        peaks = np.where(reach < np.arctan2(cosine, sine), sine * np.cos(reach) + cosine * np.sin(reach), 1.0)
+        self._set(domain=domain, amplitudes=A, frequencies=omega, phases=phi)
+        self._set_constants(M, L, float(domain.norm(sizes @ peaks)))
 
     def spectrum(self, output: int, N: int, rng: np.random.Generator) -> Spectrum:
         return Spectrum(self.amplitudes[output], self.frequencies, self.phases)

@@ -1,12 +1,15 @@
 """What every state map can do: evaluate, run, differentiate, and enclose itself over a box."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arguments import Array, Immutable, finite, frozen
+from .arguments import Array, finite, frozen, require_memory
+from .domain import Domain
+from .immutable import Immutable
 
 if TYPE_CHECKING:
     from .ridges import RidgeSystem
@@ -32,6 +35,7 @@ class System(Immutable, ABC):
 
     D: int
     E: int
+    _made_for: tuple[Domain, ...] = ()  # A fit or a design means nothing on inputs beyond these.
 
     def __call__(self, x: ArrayLike, u: ArrayLike | None = None) -> Array:
         """g(x, u) for x of shape (..., D) and u of shape (..., E); leading axes broadcast."""
@@ -40,7 +44,7 @@ class System(Immutable, ABC):
 
     def jacobian(self, x: ArrayLike, u: ArrayLike | None = None) -> Array:
         """The derivative in [x; u], of shape (..., D, D + E)."""
-        states, inputs, shape = self._points(x, u)
+        states, inputs, shape = self._points(x, u, extra=2 * self.D * (self.D + self.E))
         rows = [self.pullback(states, inputs, np.tile(row, (len(states), 1))) for row in np.eye(self.D)]
         return np.stack(rows, axis=1).reshape(*shape, self.D, self.D + self.E)
 
@@ -73,6 +77,14 @@ class System(Immutable, ABC):
             adjoint, gradient[:, t] = np.split(self.pullback(before, u[:, t], adjoint + cotangent[:, t]), [self.D], 1)
         return gradient
 
+    def floats_to_run(self, n: int, T: int) -> int:
+        """About how many numbers `trajectory` holds at its peak, for n inputs of length T."""
+        return n * (T + 3) * self.D
+
+    def require_inputs(self, u: Array) -> None:
+        for domain in self._made_for:
+            domain.require_inputs(u)
+
     def as_ridges(self) -> "RidgeSystem | None":
         """The same map as one hidden layer, if it is one. `sup_distance` is much faster on those."""
         return None
@@ -90,7 +102,7 @@ class System(Immutable, ABC):
         """The part of the system that a readout of shape (outputs, D) depends on."""
         return Selection(self, np.arange(self.D), frozen("readout", readout, outputs=None, states=self.D))
 
-    def _points(self, x: ArrayLike, u: ArrayLike | None) -> tuple[Array, Array, tuple[int, ...]]:
+    def _points(self, x: ArrayLike, u: ArrayLike | None, extra: int = 0) -> tuple[Array, Array, tuple[int, ...]]:
         if u is None and self.E:
             raise ValueError(f"u is missing: this system has E = {self.E} inputs.")
         states, inputs = np.atleast_1d(finite("x", x)), np.atleast_1d(finite("u", () if u is None else u))
@@ -98,7 +110,9 @@ class System(Immutable, ABC):
             if array.shape[-1] != size:
                 raise ValueError(f"{name} must have shape (..., {symbol} = {size}), but its shape is {array.shape}.")
         shape = np.broadcast_shapes(states.shape[:-1], inputs.shape[:-1])
-        n = int(np.prod(shape))
+        n = math.prod(shape)
+        require_memory(f"Evaluating at {n:,} points", n * (self.D + self.E + extra) + self.floats_to_run(n, 1))
+        self.require_inputs(inputs)
         states, inputs = (np.broadcast_to(a, (*shape, a.shape[-1])).reshape(n, a.shape[-1]) for a in (states, inputs))
         return states, inputs, shape
 

@@ -1,5 +1,6 @@
 """Target systems, and the class of Assumption 2."""
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,7 +10,11 @@ from numpy.typing import ArrayLike
 
 from .arguments import Array, HypothesisError, count, nonnegative, positive, require_memory
 from .domain import ROUNDING, Domain, norm
+from .immutable import Immutable
 from .system import System
+
+SLOW = 2.0**-20  # A sinusoid this slow stands for a linear map: sin(ηy) / η is within η²/6 < 2e-13 of y on [−1, 1].
+TARGET_FLOATS = 260  # The memory of a target with few terms, most of it Python's.
 
 
 class Spectrum(NamedTuple):
@@ -24,7 +29,7 @@ class Target(System):
     """A state map on a `domain`, with proved upper bounds for the three constants of Assumption 2.
 
     `M` bounds each output's Barron constant (A2-1), `L` the Lipschitz constant in the state (A2-2), and
-    `P` the norm of the values (A2-3).
+    `P` the norm of the values (A2-3). Each holds up to a relative rounding of 10⁻¹².
     """
 
     domain: Domain
@@ -36,6 +41,15 @@ class Target(System):
     def spectrum(self, output: int, N: int, rng: np.random.Generator) -> Spectrum:
         """The Fourier measure of one output, resolved finely enough for N draws."""
 
+    def spectrum_size(self, N: int) -> int:
+        """How many terms `spectrum` makes for N draws, beyond those that the target holds already."""
+        return 0
+
+    def _set_constants(self, M: float, L: float, P: float) -> None:
+        if not np.isfinite([M, L, P]).all():
+            raise ValueError(f"The target's constants overflow: M = {M:g}, L = {L:g} and P = {P:g}. Scale it down.")
+        self._set(M=float(M), L=float(L), P=float(P))
+
     @property
     def at_origin(self) -> Array:
         """g(0, 0), of shape (D,)."""
@@ -45,10 +59,10 @@ class Target(System):
         """The state x = g(x, u) of a contraction under a constant input, which is 0 by default."""
         TargetClass.of(self).require_contraction("A unique fixed point")
         steps = 1 + int(np.log(1e-17) / np.log(max(self.L, 1e-17)))
-        require_memory(f"The run to a fixed point with L = {self.L}", steps * self.domain.Q)
+        require_memory(f"The run to a fixed point with L = {self.L}", steps * self.E + self.floats_to_run(1, steps))
         x, inputs, _ = self._points(np.zeros(self.D), np.zeros(self.E) if u is None else u)
-        self.domain.require_inputs(inputs)
-        return self.trajectory(np.tile(inputs[0], (1, steps, 1)), np.ascontiguousarray(x[:1]))[0, -1]
+        held = np.tile(self.domain.require_inputs(inputs)[0], (1, steps, 1))
+        return self.trajectory(held, np.ascontiguousarray(x[:1]))[0, -1].copy()
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(D={self.D}, E={self.E}, M={self.M:.4g}, L={self.L:.4g}, P={self.P:.4g})"
@@ -62,6 +76,12 @@ def require_target(g: object) -> None:
         )
 
 
+def size_of_sums(weights: Array, terms: Array) -> float:
+    """An upper bound for the largest entry of |weights @ terms|, also where its terms cancel."""
+    rounding = 2.0**-50 * (np.count_nonzero(weights * terms, axis=1) - 1).clip(0) * (np.abs(weights) @ np.abs(terms))
+    return float(np.max(np.abs(weights @ terms) + rounding))
+
+
 def operator_norm_bound(matrix: Array, domain: Domain) -> float:
     """An upper bound for a matrix as a map between p-norms; exact for p = 1, 2 and ∞."""
     if not matrix.size:
@@ -73,7 +93,7 @@ def operator_norm_bound(matrix: Array, domain: Domain) -> float:
 
 
 @dataclass(frozen=True)
-class TargetClass:
+class TargetClass(Immutable):
     """Assumption 2: all maps with Barron constant at most M, L-Lipschitz in the state, and bounded by P < S.
 
     `g in G` compares g's proved bounds with these, up to rounding.
@@ -90,10 +110,11 @@ class TargetClass:
     P: float
 
     def __post_init__(self) -> None:
-        self.__dict__.update(M=positive("M", self.M), L=nonnegative("L", self.L), P=nonnegative("P", self.P))
+        self._set(M=positive("M", self.M), L=nonnegative("L", self.L), P=nonnegative("P", self.P))
         if self.P >= self.domain.S:
             raise HypothesisError(
-                f"Assumption A2-3 needs P < S, but P = {self.P:.4g} and S = {self.domain.S:.4g}. Lower P or enlarge S."
+                f"Assumption A2-3 needs P < S, but P = {self.P:.4g} and S = {self.domain.S:.4g}. "
+                "Lower P, by scaling the targets down."
             )
 
     @classmethod
@@ -141,5 +162,5 @@ class TargetClass:
         return [
             f"{assumption} allows {symbol} = {limit:.6g}, but the target needs a class with {symbol} ≥ {value:.6g}"
             for assumption, symbol, value, limit in constants
-            if value > limit + ROUNDING * max(1.0, limit)
+            if value > limit * (1 + ROUNDING) or math.isnan(value)
         ]

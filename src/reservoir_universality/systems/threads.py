@@ -13,7 +13,13 @@ _WORTH_A_THREAD = 400_000  # cycles
 def threads_for(cycles: float) -> int:
     """As many threads as the work repays, up to `NUMBA_NUM_THREADS` or `numba.set_num_threads`."""
     worthwhile = int(cycles // _WORTH_A_THREAD)
-    return min(worthwhile, numba.get_num_threads()) if worthwhile > 1 else 1
+    if worthwhile <= 1:
+        return 1
+    try:
+        numba.threading_layer()
+    except ValueError:  # `get_num_threads` would start Numba's own pool, which fixes multiprocessing's start method.
+        return min(worthwhile, numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    return min(worthwhile, numba.get_num_threads())
 
 
 @cache

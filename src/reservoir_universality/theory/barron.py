@@ -6,11 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..systems.activations import Activation, Logistic, as_activation
-from ..systems.arguments import Array, HypothesisError, Seed, positive
+from ..systems.arguments import Array, HypothesisError, Seed, count, finite, positive, require_memory
 from ..systems.domain import ROUNDING, Domain
+from ..systems.immutable import Immutable
 from ..systems.network import Network
-from ..systems.targets import Spectrum, Target, require_target
+from ..systems.targets import SLOW, Spectrum, Target, require_target
 from .family import Family, Groups
+
+_LINEAR = 2.0**-26  # Below this speed, a sinusoid is nearer to a line than its sum with a phase can resolve.
 
 
 class Steps(NamedTuple):
@@ -21,29 +24,45 @@ class Steps(NamedTuple):
     thresholds: Array
 
 
-class StepMeasure:
+class StepMeasure(Immutable):
     """Lemma 53 for a sum of sinusoids: g(z) − g(0) = Σ over ±ω of ∫₀¹ 1(ŵ·z > t) · density(t) dt.
 
     Here ŵ = ω / ‖ω‖, and the density is the derivative of that sinusoid along ŵ. The paper's −2v·s·p is
     this density, and its μ₊ and μ₋ are the falling and the rising part.
     """
 
+    spectrum: Spectrum
+    domain: Domain
+    directions: Array
+    speeds: Array
+    amplitudes: Array
+    phases: Array
+
     def __init__(self, spectrum: Spectrum, domain: Domain) -> None:
         reach = domain.dual_norm(spectrum.frequencies)
         varies = (reach > 0) & (spectrum.amplitudes != 0)
-        amplitudes, omega, phases = (part[varies] for part in spectrum)
+        amplitudes, omega, phases, reach = (part[varies] for part in (*spectrum, reach))
         # The factor keeps ‖ŵ‖ ≤ 1 true after rounding.
-        directions = omega / reach[varies, None] * (1 - 2.0**-50)
-        self.directions, self.speeds = np.vstack([directions, -directions]), np.tile(reach[varies], 2)
+        directions = omega / reach[:, None] * (1 - 2.0**-50)
+        # A speed would be lost in its sum with a far larger phase. So phases are reduced, and a sinusoid that is
+        # linear to within rounding gives way to a faster one with the same slope.
+        is_linear, phases = reach < _LINEAR, np.arctan2(np.sin(phases), np.cos(phases))
+        amplitudes = np.where(is_linear, amplitudes * reach * np.cos(phases) / SLOW, amplitudes)
+        reach, phases = np.where(is_linear, SLOW, reach), np.where(is_linear, 0.0, phases)
+        self._set(spectrum=spectrum, domain=domain, directions=np.vstack([directions, -directions]))
         # Along either direction, the sinusoid is amplitude·sin(speed·t + phase).
-        self.amplitudes, self.phases = np.r_[amplitudes, -amplitudes], np.r_[phases, -phases]
+        self._set(speeds=np.tile(reach, 2), amplitudes=np.r_[amplitudes, -amplitudes], phases=np.r_[phases, -phases])
 
     def density(self, t: Array) -> Array:
         """The signed density at thresholds t, which broadcast against the directions on the last axis."""
+        t = finite("t", t)
+        require_memory("The density", 2 * math.prod(np.broadcast_shapes(t.shape, self.speeds.shape)))
         return self.amplitudes * self.speeds * np.cos(self.speeds * t + self.phases)
 
     def draw(self, sign: int, N: int, rng: np.random.Generator) -> Steps:
         """N independent steps from the part of the density with this sign, which share its mass equally."""
+        N = count("N", N)
+        require_memory(f"A draw of {N:,} steps", N * (self.domain.Q + 5))
         phases = self.phases + np.pi * (sign * self.amplitudes < 0)
         before = _ascent(phases)
         ascents = np.maximum(_ascent(phases + self.speeds) - before, 0.0)
@@ -65,6 +84,11 @@ def _ascent(angle: Array) -> Array:
 def _angle_of_ascent(ascent: Array) -> Array:
     turns = np.floor((ascent + 1) / 2)
     return 2 * np.pi * turns + np.arcsin(np.clip(ascent - 2 * turns, -1.0, 1.0))
+
+
+def floats_to_draw(g: Target, family: Family) -> int:
+    """What `approximate` holds at its peak: one output's measure, or the network."""
+    return max(g.spectrum_size(family.N) * (7 * g.domain.Q + 24), family.floats_to_build)
 
 
 def approximate(
@@ -90,9 +114,9 @@ def approximate(
     require_target(g)
     family = Family(g.domain, (g.M or 1.0) if M is None else M, N, as_activation(activation))
     M, N, rng = family.M, family.N, np.random.default_rng(rng)
-    if M + ROUNDING * max(1.0, M) < g.M:
+    if M * (1 + ROUNDING) < g.M:
         raise HypothesisError(f"A2-1 needs M at least the target's Barron constant, {g.M:.6g}, but M = {M:.6g}.")
-    family.require_room()
+    require_memory(f"A network with N = {N:,} and D = {g.D}", floats_to_draw(g, family))
 
     measures = (StepMeasure(g.spectrum(k, N, rng), g.domain) for k in range(g.D))
     draws = [measure.draw(sign, N, rng) for measure in measures for sign in (-1, 1)]

@@ -38,6 +38,8 @@ def smallest_N(domain: Domain, M: float, error: float, activation: Activation | 
     bias = map_error_bound(domain, M, 1, activation) - sampling
     if positive("error", error) <= bias:
         raise HypothesisError(f"No N reaches {error:.4g}: the sigmoid alone costs {bias:.4g}. Raise Λ.")
+    if sampling / (error - bias) > 1e150:
+        raise ValueError(f"An error of {error:.4g} needs an N above 1e300. Ask for a larger one.")
     return max(1, math.ceil((sampling / (error - bias)) ** 2 * (1 - 1e-14)))
 
 
@@ -52,12 +54,12 @@ def smallest_order(S: float, L: float, error: float) -> int:
     """The least order for which `memory_error_bound` is at most `error`."""
     if memory_error_bound(S, L, 1) <= positive("error", error):
         return 1
-    return math.ceil(math.log(error / (2 * S)) / math.log(L))
+    return math.ceil((math.log(error) - math.log(2 * S)) / math.log(L))
 
 
 def allowed_map_error(G: TargetClass, epsilon: float, T: int) -> float:
     """The largest error between maps for which Lemma 21 applies and promises ε over T steps."""
     allowed = min(G.margin, positive("epsilon", epsilon) / filter_error_bound(1.0, G.L, T))
-    if allowed < 1e-100:
-        raise ValueError(f"With L = {G.L:g} and T = {T}, ε = {epsilon:g} needs a map error below 1e-100. Shorten T.")
+    if allowed < 1e-100 * G.M:
+        raise ValueError(f"With L = {G.L:g} and T = {T}, ε = {epsilon:g} needs a map error below 1e-100·M. Shorten T.")
     return allowed

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from ..systems.arguments import Array, TooLargeError, finite
+from ..systems.arguments import Array, TooLargeError, finite, require_memory
 
 _MAX_CASES, _MAX_PROGRAMMED = 5_000_000, 12
 
@@ -17,7 +17,7 @@ def sign_patterns(values: Array, thresholds: Array | float) -> int:
     >>> sign_patterns(np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), thresholds=0.5)
     4
     """
-    packed = np.ascontiguousarray(np.packbits(finite("values", values) >= thresholds, axis=1))
+    packed = np.ascontiguousarray(np.packbits(finite("values", values) >= finite("thresholds", thresholds), axis=1))
     return len(np.unique(packed.view(f"V{packed.shape[1]}")))
 
 
@@ -31,9 +31,14 @@ def linear_sign_patterns(states: Array) -> int:
     """
     from scipy.optimize import linprog
 
-    K, width = finite("states", states).shape
+    states = finite("states", states)
+    K, width = states.shape
     if K > _MAX_PROGRAMMED:
         raise TooLargeError(f"The 2^{K} patterns are too many to try. Use at most {_MAX_PROGRAMMED} inputs.")
+    require_memory("The linear programme", 30 * states.size)
+    for axis in (0, 1):  # Scaling an input or a state changes no sign, and the solver's tolerances are absolute.
+        sizes = np.abs(states).max(axis=axis, keepdims=True)
+        states = states / np.where(sizes > 0, sizes, 1.0)
     patterns = (np.array(signs)[:, None] for signs in itertools.product((-1, 1), repeat=K))
     return sum(
         linprog(np.zeros(width), -signs * states, -np.ones(K), bounds=(None, None)).success for signs in patterns
@@ -47,6 +52,7 @@ def largest_shattered(values: Array) -> int:
     1
     """
     values = finite("values", values)
+    require_memory(f"The search of a table of shape {values.shape}", 3 * len(values) * values.size)
     splits = [values[:, k] >= np.unique(values[:, k])[1:, None] for k in range(values.shape[1])]
     # Each survivor is a shattered set's last input, and the labels that it gives the hypotheses.
     survivors, size = [(-1, np.zeros((1, len(values)), dtype=np.int64))], 0

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..systems.activations import Activation, as_activation
-from ..systems.arguments import Immutable, Indices, Seed, TooLargeError, positive
+from ..systems.arguments import Indices, Seed, TooLargeError, finite, positive, require_memory
 from ..systems.domain import Domain
+from ..systems.immutable import Immutable
 from ..systems.network import Network
 from .family import Family, Groups
 from .grids import Grid, covering_number_bound
@@ -29,6 +30,7 @@ class Covering(Immutable):
     """
 
     family: Family
+    activation: Activation
     domain: Domain
     M: float
     N: int
@@ -44,6 +46,7 @@ class Covering(Immutable):
         if any(grid.radius < 1e-300 * grid.limit for grid in grids):
             raise TooLargeError(f"Gamma = {Gamma:g} is too small for float64 to describe its grid at this N. Raise it.")
         self._set(family=family, domain=domain, M=family.M, N=family.N, Gamma=Gamma, grids=Groups(*grids))
+        self._set(activation=family.activation)
 
     @property
     def _entries(self) -> list[int]:
@@ -85,6 +88,7 @@ class Covering(Immutable):
 
     def __getitem__(self, address: ArrayLike) -> Network:
         self.family.require_room()
+        finite("An address", address)
         indices = np.asarray(address)
         if indices.dtype.kind not in "iu" or indices.shape != (self.address_length,):
             found = f"{indices.dtype} of shape {indices.shape}"
@@ -102,7 +106,7 @@ class Covering(Immutable):
 
     def random_address(self, rng: Seed = None) -> Indices:
         """An address drawn uniformly."""
-        self.family.require_room()
+        require_memory(f"An address for N = {self.N:,}", 3 * self.address_length)
         return np.random.default_rng(rng).integers(self._address_limits())
 
     def _address_limits(self) -> Indices:

@@ -2,178 +2,135 @@
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import block_diag, cho_factor, cho_solve
+from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from ..measure.maps import sup_norm
-from ..systems.arguments import Array, HypothesisError, TooLargeError, positive
-from ..systems.domain import Domain, into_ball, norm
+from ..systems.arguments import Array, HypothesisError, TooLargeError, count, nonnegative, positive, require_memory
+from ..systems.domain import Domain, norm
 from ..systems.sinusoids import SinusoidSystem
+from .lattice import fit_sinusoids, lattice, samples_for
+from .probe import Probe, StateMap, chebyshev_points
 
-StateMap = Callable[[Array, Array], Array]
-
-_SPACING = 0.75  # Of the frequencies, on the box scaled to [−1, 1]: the extension has period 2π / 0.75.
-_BANDWIDTHS = (3.0, 4.5, 6.0, 9.0, 12.0, 18.0, 27.0, 40.0, 60.0)
-_QUICK_FREQUENCIES, _MAX_FREQUENCIES, _MAX_SAMPLES = 600, 4000, 5000
-_AXIS_REACH = 20
-_REWEIGHTINGS = 30
+_BANDWIDTHS = (3.0, 4.5, 6.0, 9.0, 12.0, 18.0, 27.0, 40.0, 60.0, 90.0, 135.0, 200.0, 300.0, 450.0)
+_QUICK_FREQUENCIES, _MAX_FREQUENCIES = 600, 4000
 _MAX_DIMENSION = 4
 
 
 class FittedSystem(SinusoidSystem):
-    """A sum of sinusoids made by `fit_target`. Its L and P are certified on the domain.
+    """A sum of sinusoids made by `fit_target`. Its L and P are certified on the domain, and it refuses other points.
 
     Every theorem applies to this sum. `residual` is its largest distance from the original function that a
-    search found, which is evidence and not a proof.
+    search found, which is evidence and not a proof. The search tried a point in every box of the domain whose
+    sides are `resolution` times S in the state and times I in the input. A narrower feature can escape it.
     """
 
     residual: float
+    resolution: float
 
-    def __init__(self, domain: Domain, amplitudes: Array, frequencies: Array, phases: Array, residual: float) -> None:
+    def __init__(
+        self,
+        domain: Domain,
+        amplitudes: Array,
+        frequencies: Array,
+        phases: Array,
+        residual: float,
+        resolution: float = math.inf,
+    ) -> None:
         super().__init__(domain, amplitudes, frequencies, phases)
         P = sup_norm(self, domain, rtol=0.002, max_boxes=100_000).upper
-        self._set(residual=residual, P=min(self.P, P), L=min(self.L, _certified_lipschitz(self)))
+        self._set_constants(self.M, min(self.L, _certified_lipschitz(self)), min(self.P, P))
+        self._set(residual=nonnegative("residual", residual), resolution=float(resolution), _made_for=(domain,))
+
+    def start(self, x_init: ArrayLike | None) -> Array:
+        return self.domain.require_states(super().start(x_init), "x_init")
+
+    def _points(self, x: ArrayLike, u: ArrayLike | None, extra: int = 0) -> tuple[Array, Array, tuple[int, ...]]:
+        states, inputs, shape = super()._points(x, u, extra)
+        return self.domain.require_states(states), inputs, shape
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}; residual {self.residual:.2g}, searched to width {self.resolution:.2g})"
 
 
-def fit_target(function: StateMap, domain: Domain, tolerance: float = 1e-6) -> FittedSystem:
+def fit_target(
+    function: StateMap, domain: Domain, tolerance: float | None = None, *, samples: int = 2**22
+) -> FittedSystem:
     """A target within `tolerance` of `function(x, u)`, which maps arrays (n, D) and (n, E) to (n, D).
 
     The fit is reweighted least squares for the Barron norm Σ|a|·‖ω‖ on a lattice of frequencies, which widens
-    until the residual is small enough. It needs D + E ≤ 4. A function that is not smooth enough, is not finite
-    or leaves the ball is refused.
+    until the residual is small enough. It needs D + E ≤ 4. The tolerance is in the state's units, and is 10⁻⁶·S
+    by default. A function that is too rough or too steep, is not finite or leaves the ball is refused.
+
+    The residual is searched on a grid of `samples` points. By default that resolves features of width 5e-7,
+    0.001, 0.013 and 0.05 times the radii, for D + E = 1 to 4. Lower `samples` for a function that is slow to call.
 
     >>> g = fit_target(lambda x, u: 0.5 * np.tanh(x + u), Domain())
-    >>> g.residual < 1e-6, g.M < 1.5, round(g.L, 2), round(g.P, 2)
-    (True, True, 0.5, 0.48)
+    >>> g.residual < 1e-6, g.M < 1.5, round(g.L, 2), round(g.P, 2), round(g.resolution, 3)
+    (True, True, 0.5, 0.48, 0.001)
     """
-    tolerance = positive("tolerance", tolerance)
+    tolerance = 1e-6 * domain.S if tolerance is None else positive("tolerance", tolerance)
     if domain.Q > _MAX_DIMENSION:
         raise TooLargeError(f"A fit needs D + E ≤ {_MAX_DIMENSION}, but D + E = {domain.Q}: the lattice is too large.")
-    rng = np.random.default_rng(0)  # Fixed, so that one function always gives one target.
-    checks = np.vstack([np.hstack(domain.sample(4000, rng, surface=edge)) for edge in (False, True)])
-    checks = np.vstack([checks, _chebyshev_points(domain, 4000, rng), np.zeros(domain.Q)])
-    wanted = _evaluate(function, checks, domain)
-    if (size := domain.norm(wanted).max()) >= domain.S:
-        raise HypothesisError(
-            f"The function leaves the ball: A2-3 needs ‖g‖ < S = {domain.S:g}, but it reaches {size:.4g} at "
-            f"[x; u] = {checks[domain.norm(wanted).argmax()].round(4)}. Scale it down, or enlarge S."
-        )
+    samples = count("samples", samples, 10_000)
+    require_memory(f"A search on {samples:,} points", 2 * samples if domain.Q == 1 else 2000 * math.isqrt(samples))
+    probe = Probe(function, domain, samples)
+    probe.require_in_ball()
+    if isinstance(fitted := _fitted(probe, tolerance), FittedSystem):
+        return fitted
+    probe.require_in_ball()  # A sweep may have found a spike.
+    raise HypothesisError(_refusal(probe, tolerance, fitted))
 
-    closest = math.inf
-    fits: list[tuple[SinusoidSystem, float]] = []
+
+def _fitted(probe: Probe, tolerance: float) -> FittedSystem | float:
+    """The first fit that survives a sweep, or else the least miss."""
+    misses: list[float] = []
+    for fit in _candidates(probe, tolerance, misses):
+        if (residual := probe.residual(fit)) <= tolerance and (residual := probe.sweep(fit)) <= tolerance:
+            return FittedSystem(fit.domain, fit.amplitudes, fit.frequencies, fit.phases, residual, probe.resolution)
+        misses[:] = [residual]  # The earlier ones did not know of this point.
+    return min(miss for miss in misses if miss > tolerance)
+
+
+def _candidates(probe: Probe, tolerance: float, misses: list[float]) -> Iterator[SinusoidSystem]:
+    """Fits on ever wider lattices that meet the tolerance on the probe's points. Each try adds to `misses`."""
+    domain, rng = probe.domain, np.random.default_rng(1)
+    fits: list[SinusoidSystem] = []
     for bandwidth in _BANDWIDTHS:
-        frequencies = _lattice(domain, bandwidth)
+        frequencies = lattice(domain, bandwidth)
         # The narrowest lattice that fits needs large, cancelling terms, so the next one is tried as well.
-        if len(frequencies) > (_QUICK_FREQUENCIES if fits else _MAX_FREQUENCIES) or len(fits) == 2:
+        if len(fits) == 2 or len(frequencies) > _QUICK_FREQUENCIES:
+            yield from sorted(fits, key=lambda fit: fit.M)
+            fits = []
+        if len(frequencies) > _MAX_FREQUENCIES:
             break
-        # The lattice is redundant on the domain: its span has about this many dimensions there.
-        dimensions = (1.2 * bandwidth + 8) ** domain.Q / math.factorial(domain.Q) + _AXIS_REACH * domain.Q
-        points = _chebyshev_points(domain, min(_MAX_SAMPLES, round(6 * dimensions)), rng)
-        # NumPy and SciPy each bring a pool of threads, and the two fight when their calls alternate.
-        with threadpool_limits(1):
-            fit = _fit(frequencies, points, _evaluate(function, points, domain), domain, tolerance)
-        if fit is not None:
-            residual = _search_residual(function, fit, checks, wanted, rng)
-            closest = min(closest, residual)
-            if residual <= tolerance:
-                fits.append((fit, residual))
-    if fits:
-        fit, residual = min(fits, key=lambda pair: pair[0].M)
-        return FittedSystem(domain, fit.amplitudes, fit.frequencies, fit.phases, residual)
-    best = f" The best fit was off by {closest:.2g}." if closest < math.inf else ""
-    raise HypothesisError(
-        f"The function is not smooth enough to be fitted within {tolerance:g} (A2-1, Remark 4).{best} "
-        "Smooth its kinks and jumps, shrink the domain, or raise the tolerance."
-    )
+        points = chebyshev_points(domain, samples_for(domain, bandwidth), rng)
+        for aim in (tolerance, tolerance / 4):  # A near miss is worth a second try.
+            # NumPy and SciPy each bring a pool of threads, and the two fight when their calls alternate.
+            with threadpool_limits(1):
+                fit = fit_sinusoids(frequencies, points, probe(points), domain, aim)
+            misses.append(fit if isinstance(fit, float) else probe.residual(fit))
+            if isinstance(fit, float) or not tolerance < misses[-1] < 3 * tolerance:
+                break
+        if not isinstance(fit, float) and misses[-1] <= tolerance:
+            fits.append(fit)
+    yield from fits
 
 
-def _evaluate(function: StateMap, points: Array, domain: Domain) -> Array:
-    x, u = (part.copy() for part in np.split(points, [domain.D], axis=1))
-    try:
-        with np.errstate(all="ignore"):
-            values = np.asarray(function(x, u))
-    except (TypeError, ValueError, IndexError) as error:
-        raise ValueError(f"The function must accept arrays of shapes {x.shape} and {u.shape}: {error}") from error
-    values = values[:, None] if values.shape == (len(x),) and domain.D == 1 else values
-    if values.shape != x.shape or values.dtype.kind not in "fiub":
-        raise ValueError(
-            f"The function must return real numbers of shape {x.shape}, not {values.dtype} {values.shape}."
-        )
-    if not (is_finite := np.isfinite(values).all(axis=1)).all():
-        raise ValueError(f"The function returns NaN or infinity at [x; u] = {points[is_finite.argmin()].round(4)}.")
-    return values.astype(float)
-
-
-def _into_domain(points: Array, domain: Domain) -> Array:
-    x, u = np.split(points, [domain.D], axis=1)
-    return np.hstack([into_ball(x, domain.S, domain.p), into_ball(u, domain.I, domain.p)])
-
-
-def _chebyshev_points(domain: Domain, n: int, rng: np.random.Generator) -> Array:
-    """Points that crowd toward the edge, where a fit is least constrained."""
-    return _into_domain(np.cos(np.pi * rng.random((n, domain.Q))) * domain.radii, domain)
-
-
-def _lattice(domain: Domain, bandwidth: float) -> Array:
-    """The lattice frequencies within the bandwidth, one of each pair ±ω, and a wider range along each axis.
-
-    The extra ones make linear terms and functions of one coordinate cheap, and models are full of those.
-    """
-    reach = int(bandwidth / _SPACING)
-    steps = np.indices([2 * reach + 1] * domain.Q).reshape(domain.Q, -1).T - reach
-    steps = steps[len(steps) // 2 :]
-    on_axes = np.kron(np.r_[0.1, 0.5, 1.5, reach + 1 : _AXIS_REACH + 1][:, None], np.eye(domain.Q))
-    return _SPACING * np.vstack([steps[np.linalg.norm(steps, axis=1) <= reach], on_axes]) / domain.radii
-
-
-def _fit(frequencies: Array, points: Array, values: Array, domain: Domain, tolerance: float) -> SinusoidSystem | None:
-    """Sinusoids for each output in turn, or None if even plain least squares is far from the tolerance."""
-    K, angles, root = len(frequencies), points @ frequencies.T, math.sqrt(len(points))
-    features = np.hstack([np.sin(angles), np.cos(angles)]) / root
-    # A randomised SVD finds the few combinations of features that are visible on the domain.
-    sketch = features @ np.random.default_rng(0).standard_normal((2 * K, min(2 * K, len(points) // 4)))
-    basis = np.linalg.qr(sketch)[0]
-    if np.abs(basis @ (basis.T @ values) - values).max() > 3 * tolerance:
-        return None
-    right, strengths, left = np.linalg.svd(features.T @ basis, full_matrices=False)
-    ridge = tolerance / 10 / max(np.abs(values).max(), tolerance) ** 0.5
-    seen = strengths > ridge / 3
-    right, strengths = right[:, seen], strengths[seen]
-    targets = left[seen] @ (basis.T @ values) / root / strengths[:, None]
-
-    rows, cost = [], np.maximum(domain.dual_norm(frequencies), 0.1 * _SPACING)
-    for target in targets.T:
-        sizes, on = np.exp(-4 * cost / cost.max()), np.arange(K)
-        for _ in range(_REWEIGHTINGS):
-            scales = np.tile(np.sqrt(sizes / cost[on]), 2)
-            weighted = right[np.r_[on, K + on]] * scales[:, None]
-            gram = weighted.T @ weighted
-            gram[np.diag_indices_from(gram)] += (ridge / strengths) ** 2 + 1e-14 * gram.diagonal()
-            solution = scales * (weighted @ cho_solve(cho_factor(gram, check_finite=False), target))
-            coefficients = solution[: len(on)] + 1j * solution[len(on) :]
-            keep = np.abs(coefficients) >= min(1e-3 * tolerance, np.abs(coefficients).max())
-            on, coefficients, sizes = on[keep], coefficients[keep], np.abs(coefficients[keep])
-        rows.append((sizes, frequencies[on], np.angle(coefficients)))
-    amplitudes, omegas, phases = zip(*rows, strict=True)
-    return SinusoidSystem(domain, block_diag(*amplitudes), np.vstack(omegas), np.concatenate(phases))
-
-
-def _search_residual(
-    function: StateMap, fit: SinusoidSystem, points: Array, wanted: Array, rng: np.random.Generator
-) -> float:
-    """The worst gap on points that the fit has not seen, refined by ever smaller random moves."""
-    domain = fit.domain
-    for move in (0.1, 0.03, 0.01, 0.003, 0.001):
-        gaps = domain.norm(wanted - fit(*np.split(points, [domain.D], axis=1)))
-        points = np.repeat(points[np.argsort(gaps)[-16:]], 32, axis=0)
-        jitter = move * domain.radii * rng.standard_normal(points.shape)
-        jitter[::32] = 0.0
-        points = _into_domain(points + jitter, domain)
-        wanted = _evaluate(function, points, domain)
-    return float(gaps.max())
+def _refusal(probe: Probe, tolerance: float, miss: float) -> str:
+    """Why no fit serves, with a tolerance that was tried and does."""
+    if flaw := probe.flaw(tolerance):
+        cause, cure = f"is not smooth enough (A2-1, Remark 4): it has {flaw}", "Round that off"
+    else:
+        cause = "has no kink or jump that a search could find, but is too steep for the fit's frequencies"
+        cure = "Make its steepest or narrowest part gentler"
+    looser = (float(f"{factor * max(miss, tolerance):.1g}") for factor in (4, 16))
+    serves = next((t for t in looser if t < probe.size and isinstance(_fitted(probe, t), FittedSystem)), None)
+    other = f", or pass tolerance={serves:g}, which is met" if serves else ""
+    return f"No fit is within {tolerance:.3g}. The function {cause}. {cure}{other}."
 
 
 def _certified_lipschitz(g: SinusoidSystem) -> float:

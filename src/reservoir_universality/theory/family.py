@@ -11,8 +11,9 @@ import numpy as np
 
 from ..measure.maps import require_on_domain
 from ..systems.activations import Activation, Logistic, ReLU, as_activation
-from ..systems.arguments import Array, count, positive, require_memory
+from ..systems.arguments import Array, count, finite, positive, require_memory
 from ..systems.domain import ROUNDING, Domain, norm
+from ..systems.immutable import Immutable
 from ..systems.network import Network
 
 _T = TypeVar("_T")
@@ -29,7 +30,7 @@ class Groups(NamedTuple, Generic[_T]):
 
 
 @dataclass(frozen=True)
-class Family:
+class Family(Immutable):
     """The bounded-parameter networks for a given M and N. Output k owns the k-th block of `nodes` hidden nodes.
 
     >>> Family(Domain(), M=4.0, N=10).limits
@@ -42,7 +43,7 @@ class Family:
     activation: Activation = field(default_factory=ReLU)
 
     def __post_init__(self) -> None:
-        self.__dict__.update(M=positive("M", self.M), N=count("N", self.N), activation=as_activation(self.activation))
+        self._set(M=positive("M", self.M), N=count("N", self.N), activation=as_activation(self.activation))
 
     @property
     def nodes(self) -> int:
@@ -74,14 +75,20 @@ class Family:
             height, gain = 4 * math.sqrt(self.M), self.limits.a
         return Groups(height, gain * self.domain.S, gain * self.domain.I, gain, 1.0)
 
+    @property
+    def floats_to_build(self) -> int:
+        """The memory that making one member takes."""
+        D = self.domain.D
+        return 3 * D * self.nodes * (2 * D + self.domain.E + 2)
+
     def require_room(self) -> None:
         """Refuse at once if one member of the family is too large to build."""
-        D, H = self.domain.D, self.domain.D * self.nodes
-        require_memory(f"A network with N = {self.N:,} and D = {D}", 5 * H * (2 * D + self.domain.E + 1))
+        require_memory(f"A network with N = {self.N:,} and D = {self.domain.D}", self.floats_to_build)
 
     def network(self, parameters: Groups[Array]) -> Network:
         """The member with these parameters, each group of shape (D, vectors, dimension)."""
-        (a, b, c, d, e), D, H = parameters, self.domain.D, self.nodes
+        self.require_room()
+        (a, b, c, d, e), D, H = map(finite, Groups._fields, parameters), self.domain.D, self.nodes
         A = np.zeros((D, D, H))
         A[np.arange(D), np.arange(D)] = a[..., 0]
         B, C = b.reshape(D * H, D), c.reshape(D * H, self.domain.E)

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..systems.arguments import Array, Indices, TooLargeError
+from ..systems.arguments import Array, Indices, TooLargeError, finite, nonnegative, positive, require_memory, shaped
 from ..systems.domain import into_ball, norm
+from ..systems.immutable import Immutable
 
 _FINEST = 2**52
 
 
 @dataclass(frozen=True)
-class Grid:
+class Grid(Immutable):
     """Points of the ball ‖v‖_q ≤ `limit`, one within `radius` of every vector of that ball.
 
     An interval or a cube gets evenly spaced midpoints, which is the smallest covering. Any other ball gets
@@ -39,6 +40,7 @@ class Grid:
 
     @property
     def size(self) -> int:
+        require_memory("The size of this grid, as a whole number,", self.dimension * self.per_axis.bit_length() // 16)
         return self.per_axis**self.dimension
 
     @property
@@ -49,7 +51,7 @@ class Grid:
         """The indices of a point within `radius` of each vector (..., dimension)."""
         if self.per_axis > _FINEST:
             raise TooLargeError(f"A grid of {self.per_axis:.3g} values an axis is finer than float64. Raise Γ.")
-        steps, middle = vectors / self._spacing, (self.per_axis - 1) / 2
+        steps, middle = finite("vectors", vectors) / self._spacing, (self.per_axis - 1) / 2
         # The nudge lets a lattice point find itself after rounding.
         indices = np.rint(steps + middle) if self.is_cube else np.trunc(steps * (1 + 2.0**-51)) + middle
         return np.clip(indices, 0, self.per_axis - 1).astype(np.int64)
@@ -58,15 +60,20 @@ class Grid:
         return into_ball((indices - (self.per_axis - 1) / 2) * self._spacing, self.limit, self.q)
 
 
+def _cloud(name: str, points: Array) -> Array:
+    return shaped(name, points, n=None, dimension=None)
+
+
 def greedy_packing(points: Array, radius: float, q: float) -> Array:
     """A maximal subset of `points` (n, dimension) with gaps above `radius`, which therefore covers them all.
 
     >>> greedy_packing(np.arange(5.0)[:, None], radius=1.0, q=2).ravel()
     array([0., 2., 4.])
     """
-    chosen = []
+    points, radius, chosen = _cloud("points", points), nonnegative("radius", radius), []
+    require_memory("The packing", 4 * points.size)
     while len(points):
-        chosen.append(points[0])
+        chosen.append(points[0].copy())  # A view would keep this round's points alive.
         points = points[norm(points - points[0], q) > radius]
     return np.array(chosen)
 
@@ -75,7 +82,12 @@ def covering_radius(centres: Array, points: Array, q: float) -> float:
     """The largest q-norm distance from one of `points` to its nearest centre."""
     from scipy.spatial import KDTree  # Imported late to keep the library quick to load.
 
-    return float(KDTree(centres).query(points, p=q)[0].max())
+    centres, points = _cloud("centres", centres), _cloud("points", points)
+    require_memory("The search for the nearest centres", 5 * (centres.size + points.size))
+    # The tree compares q-th powers, which overflow or vanish at other scales. A power of two divides exactly.
+    unit = 2.0 ** np.frexp(max(np.abs(centres).max(), np.abs(points).max()))[1]
+    nearest = KDTree(centres / unit).query(points / unit, p=q)[1]
+    return float(norm(points - centres[nearest], q).max())
 
 
 def covering_number(points: Array, radius: float, q: float) -> int:
@@ -86,10 +98,14 @@ def covering_number(points: Array, radius: float, q: float) -> int:
     """
     from scipy.optimize import LinearConstraint, milp
 
+    points, radius = _cloud("points", points), nonnegative("radius", radius)
+    require_memory(f"The covering number of {len(points):,} points", len(points) * (4 * points.size + 2 * len(points)))
     ones, covers = np.ones(len(points)), norm(points[:, None] - points, q) <= radius
     return round(milp(ones, constraints=LinearConstraint(covers, lb=1), integrality=ones).fun)
 
 
 def covering_number_bound(limit: float, radius: float, dimension: int | None = None) -> float:
     """Lemma 56 for the interval [−limit, limit], or Lemma 57 for a ball of this dimension, scaled by Lemma 55."""
-    return limit / radius + 1 if dimension is None else (2 * limit / radius + 1) ** dimension
+    ratio = nonnegative("limit", limit) / positive("radius", radius)
+    with np.errstate(over="ignore"):
+        return ratio + 1 if dimension is None else float(np.float64(2 * ratio + 1) ** dimension)

@@ -4,7 +4,8 @@ import numpy as np
 
 from ..measure.filters import filter_distance, filter_error_bound
 from ..measure.maps import sup_distance
-from ..systems.arguments import Seed
+from ..measure.worst_input import floats_to_search
+from ..systems.arguments import Seed, require_memory
 from ..systems.composition import cascade
 from ..systems.targets import Target
 from .barron import approximate
@@ -25,6 +26,8 @@ def gap_causes(R: UniversalReservoir, g: Target, T: int, rng: Seed = None) -> di
     """
     R.G.require(g)
     rng, domain, L, steps = np.random.default_rng(rng), g.domain, R.G.L, R.order or T
+    stages = cascade(g, R.x_init, R.order) if R.order else g
+    require_memory(f"The search over inputs of length {T:,}", floats_to_search(g, stages, T, 0.5 if R.order else 1.0))
     causes = {"the bound": R.error_bound(T)}
     drawn = approximate(g, R.N, R.G.M, rng, activation=R.activation)
     rounded = R.covering[R.covering.locate(drawn)]
@@ -35,7 +38,7 @@ def gap_causes(R: UniversalReservoir, g: Target, T: int, rng: Seed = None) -> di
     causes["measured rounding, not Γ"] = memory + filter_error_bound(after.upper, L, steps)
     causes["search, not Lemma 21"] = memory + search.lower
     if R.order:
-        stages = cascade(rounded, R.x_init, R.order)
-        search = filter_distance(g, stages, domain, T + 1, rng, readout=stages.last_stage(), washout=T, effort=0.5)
+        f = cascade(rounded, R.x_init, R.order)
+        search = filter_distance(g, f, domain, T + 1, rng, readout=f.last_stage(), washout=T, effort=0.5)
         causes["measured cut-off"] = search.lower
     return causes

@@ -9,26 +9,28 @@ from numpy.typing import ArrayLike
 
 from ..measure.distance import Distance
 from ..measure.filters import filter_error_bound
-from ..measure.maps import sup_distance
+from ..measure.maps import floats_to_enclose, sup_distance
 from ..systems.activations import Activation
-from ..systems.arguments import Array, HypothesisError, Immutable, Indices, Seed, count
+from ..systems.arguments import Array, HypothesisError, Indices, Seed, count, require_memory
 from ..systems.composition import cascade
 from ..systems.domain import ROUNDING
+from ..systems.immutable import Immutable
 from ..systems.network import Network
 from ..systems.simulation import as_inputs, run
 from ..systems.system import System
 from ..systems.targets import Target, TargetClass
-from .barron import approximate
+from .barron import approximate, floats_to_draw
 from .bounds import map_error_bound, memory_error_bound, smallest_N
 from .covering import Covering
 
 
 @dataclass(frozen=True, eq=False)
-class Readout:
+class Readout(Immutable):
     """The matrix that passes one component's state and ignores all others, stored as that component's `address`.
 
     `certified` says that the component is proved to lie within p(N, Γ) of the target, `distance` is the
-    enclosure that settled it, and `draws` counts the networks that were tried.
+    enclosure that settled it, and `draws` counts the networks that were tried. It serves only reservoirs with its
+    `covering` and its class `G`, of any order.
     """
 
     address: Indices = field(repr=False)
@@ -36,6 +38,7 @@ class Readout:
     draws: int
     distance: Distance = field(repr=False)
     covering: Covering = field(repr=False)
+    G: TargetClass | None = field(default=None, repr=False)
 
     @cached_property
     def _network(self) -> Network:
@@ -76,7 +79,7 @@ class UniversalReservoir(Immutable):
         x_init: ArrayLike | None = None,
     ) -> None:
         covering = Covering(G.domain, G.M, N, Gamma, activation=activation)
-        self._set(G=G, covering=covering, N=covering.N, Gamma=covering.Gamma, activation=covering.family.activation)
+        self._set(G=G, covering=covering, N=covering.N, Gamma=covering.Gamma, activation=covering.activation)
         self._set(order=None if order is None else count("order", order), x_init=G.domain.initial_state(x_init))
 
     @property
@@ -120,13 +123,15 @@ class UniversalReservoir(Immutable):
         """
         self.G.require(g)
         rng, p, draws, max_draws = np.random.default_rng(rng), self.map_error_bound, 0, count("max_draws", max_draws)
+        family = self.covering.family
+        floats = family.floats_to_build // 2 + floats_to_enclose(g.domain, g.D * family.nodes)
+        require_memory(f"A readout for N = {self.N:,}", max(floats, floats_to_draw(g, family)))
         while True:
             address = self.covering.locate(approximate(g, self.N, self.G.M, rng, activation=self.activation))
             gap = sup_distance(g, self.covering[address], self.G.domain, threshold=p, max_boxes=max_boxes)
             draws += 1
             if gap.lower <= p or draws == max_draws:
-                address.flags.writeable = False
-                return Readout(address, gap.upper <= p, draws, gap, self.covering)
+                return Readout(address, gap.upper <= p, draws, gap, self.covering, self.G)
 
     def component(self, W: Readout) -> Network:
         """The network that W selects."""
@@ -134,6 +139,11 @@ class UniversalReservoir(Immutable):
             raise ValueError(f"The readout must come from `R.readout(g)`, but it is a {type(W).__name__}.")
         if (W.covering.family, W.covering.Gamma) != (self.covering.family, self.Gamma):
             raise ValueError(f"This readout belongs to another reservoir: its address is in {W.covering}.")
+        if W.G not in (None, self.G):
+            raise ValueError(
+                f"This readout belongs to another reservoir: it was certified for the class {W.G}, and this one's "
+                f"bounds are for {self.G}. Call this reservoir's `readout`."
+            )
         return W._network
 
     def selected(self, W: Readout) -> tuple[System, Array]:
@@ -145,8 +155,7 @@ class UniversalReservoir(Immutable):
 
     def run(self, u: ArrayLike, W: Readout) -> Array:
         """The outputs (..., T, D) for inputs (..., T, E) in the ball, with every component started at `x_init`."""
-        inputs = as_inputs(u, self.G.domain.E)
-        self.G.domain.require_inputs(inputs)
+        inputs = self.G.domain.require_inputs(as_inputs(u, self.G.domain.E))
         system, _ = self.selected(W)
         return run(system, inputs, self.x_init)[..., -self.G.domain.D :]
 

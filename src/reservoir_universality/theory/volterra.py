@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..systems.arguments import Array, HypothesisError, positive
+from ..systems.arguments import Array, HypothesisError, positive, require_memory
 from ..systems.linear import LinearSystem
 from ..systems.sigsas import SigSAS
 from ..systems.sinusoids import SinusoidSystem
@@ -37,9 +37,10 @@ class _Polynomials:
     def sine(self, angle: Array) -> Array:
         """The sine of a polynomial, by Horner's rule around its constant term."""
         change, series = np.r_[0.0, angle[1:]], np.zeros_like(angle)
+        derivatives = math.sin(angle[0]), math.cos(angle[0]), -math.sin(angle[0]), -math.cos(angle[0])
         for k in range(self.degree, -1, -1):
             series[:] = np.bincount(self._product, series[self._left] * change[self._right], len(angle))
-            series[0] += math.sin(angle[0] + k * math.pi / 2) / math.factorial(k)
+            series[0] += derivatives[k % 4] * (1 / math.factorial(k))
         return series
 
 
@@ -52,7 +53,9 @@ def volterra_readout(reservoir: SigSAS, g: Target) -> Array:
     >>> volterra_readout(SigSAS(l=1, j=1, lam=0.5), LinearSystem(Domain(), [[0.5]], [[0.25]]))
     array([[0.   , 0.125, 0.125, 0.   ]])
     """
-    g, polynomials = _require_series(g), _Polynomials(reservoir)
+    g, products = _require_series(g), math.comb(2 * reservoir.l + 2 + reservoir.j, reservoir.j)
+    require_memory("This Volterra readout", 6 * products + (g.D + 1) * reservoir.D)
+    polynomials = _Polynomials(reservoir)
     one = (polynomials.codes == 0).astype(float)
     state = np.outer(g.fixed_point(), one)
     for lag in range(reservoir.l, -1, -1):
@@ -73,14 +76,17 @@ def volterra_error_bound(reservoir: SigSAS, S: float, L: float, shrink: float) -
 
 
 def require_holomorphic(g: Target) -> None:
-    """Check the hypothesis behind Corollary 46: g keeps complex states in the ball, under complex inputs too."""
+    """Check the hypothesis of the book's variant of Corollary 46: complex states and inputs stay in the ball."""
     g = _require_series(g)
     if g.domain.p != 2 and g.D > 1:
         raise HypothesisError(f"Corollary 46 needs p = 2, but p = {g.domain.p:g}.")
-    size, reach = g.P, np.minimum(g.domain.dual_norm(g.W), 700.0)
+    size = g.P
     if isinstance(g, SinusoidSystem):
-        sines = np.abs(np.sin(g.d)) * np.cosh(reach) + np.abs(np.cos(g.d)) * np.sinh(reach)
-        size = float(g.domain.norm(np.abs(g.A) @ sines))
+        used = g.A.any(axis=0)
+        reach, phases = g.domain.dual_norm(g.W[used]), g.d[used]
+        with np.errstate(over="ignore", invalid="ignore"):
+            sines = np.abs(np.sin(phases)) * np.cosh(reach) + np.abs(np.cos(phases)) * np.sinh(reach)
+            size = float(np.nan_to_num(g.domain.norm(np.abs(g.A[:, used]) @ sines), nan=math.inf, posinf=math.inf))
     if size > g.domain.S:
         raise HypothesisError(
             f"Corollary 46 needs ‖g‖ ≤ S = {g.domain.S:g} at complex states and inputs, but the bound there is "

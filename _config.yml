@@ -12,6 +12,7 @@ repository:
 # `reservoir-book build` executes the pages with papermill, and Jupyter Book only renders them.
 execute:
   execute_notebooks: "off"
+  timeout: 1800 # seconds for one cell
 
 parse:
   myst_enable_extensions: [colon_fence, dollarmath]

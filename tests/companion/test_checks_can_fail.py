@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import reservoir_universality as ru
@@ -100,12 +99,15 @@ def test_a_cascade_that_is_one_stage_short_is_caught(monkeypatch):
 
 
 def test_a_readout_on_the_wrong_component_is_caught(monkeypatch):
-    def with_signs_swapped(R, W):
-        address = np.array(W.address)
-        address[: 4 * R.N] = R.covering.grids.a.per_axis - 1 - address[: 4 * R.N]
-        return R.covering[address], np.eye(1)
+    locate = ru.Covering.locate
+
+    def with_signs_swapped(cover, f):
+        address = locate(cover, f)
+        address[: 4 * cover.N] = cover.grids.a.per_axis - 1 - address[: 4 * cover.N]
+        return address
 
     until = "def serve"
     assert not failed(checks_of("05-reservoir", until))
-    monkeypatch.setattr(ru.UniversalReservoir, "selected", with_signs_swapped)
+    monkeypatch.setattr(ru.Covering, "locate", with_signs_swapped)
+    monkeypatch.setitem(ru.UniversalReservoir.readout.__kwdefaults__, "max_draws", 1)
     assert "theorem-38" in failed(checks_of("05-reservoir", until))

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -13,6 +14,8 @@ import pytest
 
 from reservoir_universality.companion.cli import main
 from reservoir_universality.companion.results import RESULTS
+from reservoir_universality.companion.sources import Book
+from reservoir_universality.companion.workspace import Workspace
 
 ROOT = Path(__file__).parents[2]
 PAGE = """# A page
@@ -114,6 +117,7 @@ def test_run_tells_a_failure_from_a_broken_hypothesis(shift, status, verdict, bo
     (book / "jupyter/kernels/python3/kernel.json").write_text('{"argv": ["/no/such/python"], "language": "python"}')
     monkeypatch.setenv("JUPYTER_PATH", str(book / "jupyter"))
     found, text = cli("run", "2", "-p", "shift", shift)
+    assert text.index("Executing") > text.index(f"shift = {float(shift)}  (the default is 0.01)")
     assert found == status and f"(lemma-21): {verdict}" in text and ("A2-3" in text) == (status == 2)
     cells = json.loads(next(book.glob("_build/runs/*/02-setting.ipynb")).read_text())["cells"]
     assert any(f"shift = {float(shift)}  #" in "".join(cell["source"]) for cell in cells)
@@ -128,6 +132,10 @@ def test_run_tells_a_failure_from_a_broken_hypothesis(shift, status, verdict, bo
         (["run", "5", "-p", "N", "0"], "from 1 to"),
         (["run", "5", "-p", "seed", "print(1)"], "whole number"),
         (["run", "5", "-f", "absent.yaml"], "absent.yaml"),
+        (["run", "5", "-p", "N", "1.000"], "ambiguous"),
+        (["run", "3", "-p", "sizes", "[256, 1,024]"], "1,024 is ambiguous"),
+        (["run", "5", "-p", "N", "8", "-p", "N", "9"], "twice"),
+        (["run", "5", "--timeout", "0"], "positive"),
         (["cite", "lemma-38"], "nearest: theorem-38"),
         (["build"], "init"),
     ],
@@ -136,6 +144,104 @@ def test_refusals_come_before_any_kernel(arguments, hint, cli, tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     status, text = cli(*arguments)
     assert status == 2 and hint in text and "Executing" not in text and not list(tmp_path.iterdir())
+
+
+LAST_CELL = "\n```{code-cell} ipython3\nCODE\nbook.check('lemma-21', 'more', 0.1, 0.5, 'exact')\n```\n".replace(
+    "'", '"'
+)
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("import sys; sys.exit(0)", "ended the page early"),
+        ("import os; os._exit(0)", "kernel died"),
+        ("import time; time.sleep(99)", "limit of 5 s"),
+    ],
+)
+def test_a_page_that_ends_early_fails_and_its_result_does_not_hold(code, cause, book, cli):
+    with (book / "book/02-setting.md").open("a") as page:
+        page.write(LAST_CELL.replace("CODE", code))
+    status, text = cli("run", "2", *["--timeout", "5"] * ("sleep" in code))
+    assert status == 1 and cause in text and "(lemma-21): inconclusive" in text
+
+
+def test_a_refusal_names_the_parameter_at_fault(book, cli):
+    page = book / "book/02-setting.md"
+    edit(
+        page, "shift = 0.01", "N = 9999  # for one state; 1 to 1e12\nN_plane = 9999  # for two; 1 to 1e12\nshift = 0.01"
+    )
+    code = "G = ru.TargetClass(ru.Domain(D=2), 2.0, 0.6, 0.8)\nR = ru.UniversalReservoir(G, N=N_plane, Gamma=0.02)\n"
+    page.write_text(
+        page.read_text() + LAST_CELL.replace("CODE", code + "R.error_bound(5), R.covering.random_address()")
+    )
+    status, text = cli("run", "2", "-p", "N_plane", "64")
+    assert status == 2 and "take N_plane ≥ 4800" in text and "N_plane = 64  # for two" in text
+    status, text = cli("run", "2", "-p", "N_plane", "1e11")
+    assert status == 2 and "N_plane = 100,000,000,000 is too large" in text and "not-applicable" in text
+
+
+def test_a_page_is_executed_again_when_its_data_change(book, cli):
+    (book / "book/data").mkdir()
+    files = {"data/a.txt": "1", "named.txt": "2", "helper.py": "x = 3", "unread.txt": "0"}
+    for name, content in files.items():
+        (book / "book" / name).write_text(content)
+    code = """import helper, pathlib, subprocess, tempfile, numpy as np
+with tempfile.TemporaryDirectory() as folder:
+    ru.save(f"{folder}/f.npz", 1.0), ru.load(f"{folder}/f.npz")
+pathlib.Path("written.txt").write_text(str(np.random.default_rng().random()))
+total = sum(np.loadtxt(path) for path in pathlib.Path("data").iterdir()) + helper.x
+book.values(total=total + float(subprocess.check_output(["cat", "named.txt"])))"""
+    with (book / "book/02-setting.md").open("a") as page:
+        page.write(LAST_CELL.replace("CODE", code))
+
+    def total():
+        with Workspace(Book(book)).locked() as workspace:
+            run = workspace.executions(fresh=False)[1]
+        return run.values["total"]["value"], run.seconds
+
+    assert cli("build")[0] == 0
+    first = total()
+    for name in ("unread.txt", "written.txt"):
+        (book / "book" / name).write_text("9")
+    assert total() == first and first[0] == 6 and cli("verify", "--built", "--update")[0] == 0
+    for name, content, expected in [
+        ("data/a.txt", "4", 9),
+        ("data/b.txt", "10", 19),
+        ("named.txt", "3", 20),
+        ("helper.py", "x = 13", 30),
+    ]:
+        (book / "book" / name).write_text(content)
+        assert "stale" in cli("verify", "--built")[1] and total()[0] == expected
+
+
+def test_a_long_temporary_folder(book, cli, tmp_path, monkeypatch):
+    (long := tmp_path / ("x" * 120)).mkdir()
+    monkeypatch.setenv("TMPDIR", str(long))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    assert cli("run", "2")[0] == 0
+
+
+def test_the_prose_follows_the_run(book, cli):
+    page = book / "book/02-setting.md"
+    edit(page, "The shift is", "{{ if large }}A large {{ shift }}{{ else }}A small one{{ end }}. The shift is")
+    edit(page, "twice=2 * shift", "twice=2 * shift, large=shift > 0.1")
+    for shift, wording in [("0.2", "A large 0.2."), ("0.05", "A small one.")]:
+        folder = Path(cli("run", "2", "-p", "shift", shift)[1].partition("notebooks are in ")[2].splitlines()[0])
+        assert wording in (folder / "02-setting.ipynb").read_text()
+
+
+@pytest.mark.parametrize("module", ["argparse", "yaml", "papermill"])
+def test_ctrl_c_during_the_first_imports(module, book):
+    code = f"""
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.addaudithook(lambda event, facts: event == "import" and facts[0] == {module!r} and signal.raise_signal(2))
+from reservoir_universality.companion.cli import main
+sys.exit(main(["run", "2"]))
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 130 and "Traceback" not in done.stderr
 
 
 def test_init_never_overwrites(cli, tmp_path):

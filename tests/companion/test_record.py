@@ -1,4 +1,5 @@
 import copy
+import json
 import math
 from pathlib import Path
 
@@ -79,6 +80,28 @@ def test_every_citation_is_plain_ascii_bibtex(id):
     )
 
 
+RELEASED = Path(__file__).parents[1] / "released"
+
+
+@pytest.mark.parametrize("name", ["results.json", "record.json"])
+def test_records_of_the_released_format_open_whole(name):
+    old = read_record(RELEASED / name)
+    assert old == json.loads((RELEASED / name).read_bytes()) and not list(record.moved(old, old))
+    assert all(
+        entry["checks"][0]["name"] in citation.plain_text(RESULTS[id], entry, "")
+        for id, entry in old["results"].items()
+    )
+
+
+@pytest.mark.parametrize("id", ["corollary-46", "corollary-47"])
+@pytest.mark.parametrize("write", [citation.bibtex, citation.plain_text])
+def test_a_variant_is_not_cited_as_the_papers_statement(id, write):
+    for results in (COMMITTED["results"], read_record(RELEASED / "results.json")["results"]):
+        text = write(RESULTS[id], results[id], "")
+        assert all(part in text for part in ("A variant of Corollary", "verdict: variant holds", "counterexample"))
+    assert "holomorphic" in COMMITTED["results"][id]["variant"]
+
+
 @pytest.mark.parametrize("name", ["theorem-38", "Theorem 38", "38", "thm. 38", "THEOREM_38"])
 def test_a_result_has_many_names(name):
     assert find_result(name).id == "theorem-38"
@@ -97,7 +120,10 @@ DECLARED = parameters.declared(
         ("p", ".inf", math.inf),
         ("N", "1e3", 1000),
         ("N", "010", 10),
+        ("N", "4096.0", 4096),
+        ("p", "1.000", 1.0),
         ("sizes", "[64, 256]", [64, 256]),
+        ("sizes", "[64,256,512]", [64, 256, 512]),
     ],
 )
 def test_values_mean_what_they_say(name, text, value):
@@ -120,6 +146,13 @@ def test_values_mean_what_they_say(name, text, value):
         ("sizes", "[7, 7]"),
         ("sizes", "[[1], 2]"),
         ("sizes", "[1, 2"),
+        ("N", "1.000"),
+        ("N", "1,000"),
+        ("N", "1 000"),
+        ("sizes", "[2, 16.000]"),
+        ("sizes", "[256, 1,024]"),
+        ("sizes", "[16,384, 65,536]"),
+        ("sizes", "[256,1,024]"),
     ],
 )
 def test_bad_values_are_refused_by_name(name, text):

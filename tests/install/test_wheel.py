@@ -1,9 +1,16 @@
 """The wheel, installed in a new environment outside the checkout."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
+
+import pytest
+
+from reservoir_universality.companion import citation
 
 ROOT = Path(__file__).parents[2]
 UV = ROOT / ".tools/bin/uv"
@@ -24,7 +31,7 @@ def test_every_command_works_from_the_wheel(tmp_path):
     call(UV, "pip", "install", "--python", "env", "--constraints", "locked.txt", next(home.glob("dist/*.whl")))
     command = home / "env/bin/reservoir-book"
 
-    assert call("git", "rev-parse", "HEAD", cwd=ROOT).strip() in call(command, "cite", "38")
+    assert f"commit {citation.commit()}." in call(command, "cite", "38")
     assert "(proposition-52): holds" in call(command, "run", "07-limits", "-p", "seed", "1")
     call(command, "init", "my book")
     call(command, "build", cwd=home / "my book")
@@ -36,3 +43,16 @@ def test_every_command_works_from_the_wheel(tmp_path):
     )
     assert not [mark for mark in (":::", "{{ ", "{cite") if mark in prose]
     call(home / "env/bin/jupyter", "execute", notebook)
+
+
+@pytest.mark.parametrize("place", ["archive", "no commit", "no git"])
+def test_the_wheel_builds_without_a_commit(place, tmp_path):
+    tree = shutil.copytree(ROOT, tmp_path / "tree", ignore=shutil.ignore_patterns(".*", "_build", "__pycache__"))
+    if place != "archive":  # What `git init` leaves.
+        for folder in ("objects", "refs"):
+            (tree / ".git" / folder).mkdir(parents=True)
+        (tree / ".git/HEAD").write_text("ref: refs/heads/main\n")
+    environment = os.environ | ({"PATH": ""} if place == "no git" else {})
+    subprocess.run([UV, "build", "--wheel", "--python", sys.executable], cwd=tree, env=environment, check=True)
+    names = zipfile.ZipFile(next(tree.glob("dist/*.whl"))).namelist()
+    assert "reservoir_universality/_book/_toc.yml" in names and "reservoir_universality/_commit.txt" not in names

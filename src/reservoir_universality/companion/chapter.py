@@ -12,6 +12,7 @@ from numbers import Integral
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from IPython.display import publish_display_data
 from matplotlib.axes import Axes
 
@@ -26,7 +27,7 @@ _ROUNDING = 1e-9
 
 def _stored(value: Any) -> float | None:
     """A number as JSON can hold it, without the last digits, which would only make noise in a diff."""
-    if isinstance(value, Integral):
+    if isinstance(value, Integral | np.bool_):
         return int(value)
     return float(f"{value:.10g}") if math.isfinite(value) else None
 
@@ -90,7 +91,7 @@ class Chapter:
         check |= {key: option for key, option in options.items() if option}
         check["verdict"] = check_verdict(low, high, bound + tolerance, expect)
         self.checks.append({"result": result, **check})
-        line = f"{RESULTS[result].label} {check['verdict']}. {describe(check)}"
+        line = f"{RESULTS[result].label} {RESULTS[result].worded(check['verdict'])}. {describe(check)}"
         self._emit({"text/plain": line}, check=self.checks[-1])
 
     def identity(self, result: str, name: str, residual: float, bound: float = 1e-9, evidence: str = "exact") -> None:
@@ -98,7 +99,10 @@ class Chapter:
         self.check(result, name, residual, bound, evidence, residual=True)
 
     def values(self, rtol: float = LOOSEST_TOLERANCE, **values: float) -> None:
-        """Name numbers for the prose, which writes `{{ name }}`. `rtol` is how far a rerun may move them."""
+        """Name numbers for the prose, which writes `{{ name }}`. `rtol` is how far a rerun may move them.
+
+        A truth value picks a wording: `{{ if name }}` … `{{ else }}` … `{{ end }}`.
+        """
         stored = {name: {"value": _stored(value), "rtol": _tolerance(rtol)} for name, value in values.items()}
         text = ",  ".join(f"{name} = {format_number(entry['value'], rtol)}" for name, entry in stored.items())
         self._emit({"text/plain": text}, values=stored)

@@ -13,12 +13,14 @@ from .sources import PACKAGE
 TITLE = "Universality of reservoir systems: an executable companion"
 AUTHOR = "The project contributors"
 _PAPER_TITLE = "Universality of reservoir systems with recurrent neural networks"
+_NUMBERING = "Results are numbered as in this preprint, and not as in the journal version (Neural Networks, 2025)"
 _PAPER_BIBTEX = f"""@misc{{yasumoto2024universality,
   author = {{Yasumoto, Hiroki and Tanaka, Toshiyuki}},
   title = {{{_PAPER_TITLE}}},
   year = {{2024}},
   eprint = {{2403.01900v1}},
-  archivePrefix = {{arXiv}}
+  archivePrefix = {{arXiv}},
+  note = {{{_NUMBERING}}}
 }}"""
 _TEX = {
     "≤": r"$\le$", "<": "$<$", ">": "$>$", "×": r"$\times$", "−": "$-$", "√": r"$\surd$", "‖": r"$\|$", "|": "$|$",
@@ -64,14 +66,17 @@ def _tex(text: str) -> str:
 
 def _note(result: Result, entry: Json) -> str:
     checks = "; ".join(describe(check) for check in entry["checks"])
+    verdict = f"{result.worded(entry['verdict'])}. {result.variant}".rstrip()
     return (
-        f"Result {result.id}, verdict: {entry['verdict']}. Checks: {checks}. Version {version()}, commit {commit()}. "
+        f"Result {result.id}, verdict: {verdict} Checks: {checks}. Version {version()}, commit {commit()}. "
         f"Reproduce with: reservoir-book run {entry['page']}"
     )
 
 
 def _subject(result: Result) -> str:
-    return f"{result.label} of Yasumoto and Tanaka, checked numerically" if result.from_paper else result.title
+    if not result.from_paper:
+        return result.title
+    return f"{'A variant of ' * bool(result.variant)}{result.label} of Yasumoto and Tanaka, checked numerically"
 
 
 def bibtex(result: Result, entry: Json, repository: str) -> str:
@@ -90,6 +95,6 @@ def bibtex(result: Result, entry: Json, repository: str) -> str:
 
 
 def plain_text(result: Result, entry: Json, repository: str) -> str:
-    paper = f"H. Yasumoto and T. Tanaka (2024). {_PAPER_TITLE}. arXiv:2403.01900v1."
+    paper = f"H. Yasumoto and T. Tanaka (2024). {_PAPER_TITLE}. arXiv:2403.01900v1. {_NUMBERING}."
     book = " ".join(filter(None, [f"{AUTHOR}. {_subject(result)}. In: {TITLE}.", repository, _note(result, entry)]))
     return f"{paper}\n\n{book}"

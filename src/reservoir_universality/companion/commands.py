@@ -1,6 +1,5 @@
 """What each command of `reservoir-book` does. Each returns the exit status."""
 
-import json
 import sys
 import tempfile
 from argparse import Namespace
@@ -8,14 +7,13 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from . import BookError, citation, parameters, record
+from ..systems.files import write_bytes
+from . import FAILED, REFUSED, BookError, citation, parameters, record
 from .checks import describe
 from .results import RESULTS, find_result, nearest_names
-from .sources import Book, Page, read_record
+from .sources import Book, Page, read_record, time_limit
 
 # Papermill and Sphinx take a second to import, so only the commands that need them import them.
-
-FAILED, REFUSED = 1, 2
 
 
 def _local_book() -> Book:
@@ -46,6 +44,9 @@ def build(options: Namespace) -> int:
 
 def _overrides(pages: Sequence[Page], options: Namespace) -> dict[str, parameters.Value]:
     given = parameters.from_file(options.file) if options.file else {}
+    typed = [name for name, _ in options.parameter]
+    if repeated := [name for name in typed if typed.count(name) > 1]:
+        raise BookError(f"-p sets {repeated[0]} twice. Give it one value.")
     given |= {name: parameters.from_command_line(name, text) for name, text in options.parameter}
     known = sorted({name for page in pages for name in page.parameters})
     for name in given:
@@ -70,16 +71,24 @@ def run(options: Namespace) -> int:
             _print_table([("", p.name, str(p.default), f"{p.meaning}; {p.allowed}") for p in page.parameters.values()])
         return 0
 
+    timeout = book.timeout if options.timeout is None else time_limit("--timeout", options.timeout)
+    for page in pages:
+        values = page.defaults | {name: value for name, value in overrides.items() if name in page.parameters}
+        print(f"Parameters of {page.name}:", file=sys.stderr)
+        for name, value in values.items():
+            default = page.defaults[name]
+            print(f"  {name} = {value}" + f"  (the default is {default})" * (value != default), file=sys.stderr)
+
     from .execution import execute
     from .site.notebooks import reader_notebook
 
     runs_folder = (local.output if local else Path("_build").resolve()) / "runs"
     runs_folder.mkdir(parents=True, exist_ok=True)
-    with closing(execute(pages, overrides)) as finishing:
+    with closing(execute(pages, overrides, timeout)) as finishing:
         runs = sorted(finishing, key=lambda run: pages.index(run.page))
     fresh = record.assemble(runs)
     for id, entry in fresh["results"].items():
-        print(f"{RESULTS[id].label} ({id}): {entry['verdict']}")
+        print(f"{RESULTS[id].label} ({id}): {RESULTS[id].worded(entry['verdict'])}")
         for check in entry["checks"]:
             print(f"  {check['verdict']:6} {describe(check)}")
 
@@ -90,23 +99,21 @@ def run(options: Namespace) -> int:
     print(f"The executed notebooks are in {folder}")
     for run in runs:
         if run.error:
-            cause = "these parameters break a hypothesis. " * run.broke_hypothesis
-            print(f"{run.page.name}: {cause}{run.error}", file=sys.stderr)
+            print(f"{run.page.name}: {run.error}", file=sys.stderr)
     verdicts = {entry["verdict"] for entry in fresh["results"].values()}
-    if "fails" in verdicts or any(run.error and not run.broke_hypothesis for run in runs):
+    if "fails" in verdicts or any(run.error and not run.was_refused for run in runs):
         return FAILED
-    return REFUSED if any(run.broke_hypothesis for run in runs) else 0
+    return REFUSED if any(run.was_refused for run in runs) else 0
 
 
 def verify(options: Namespace) -> int:
-    from .workspace import Workspace, write_whole
+    from .workspace import Workspace
 
     book = _local_book()
     committed = None if options.update else read_record(book.record_path)
     with Workspace(book).locked() as workspace:
         if options.built:
-            stamp = workspace.site / "build.json"
-            if not stamp.exists() or json.loads(stamp.read_bytes())["fingerprint"] != book.fingerprint():
+            if not workspace.is_built():
                 raise BookError(
                     "The built book is stale or missing: it is not from these sources. Run `reservoir-book build`."
                 )
@@ -114,7 +121,7 @@ def verify(options: Namespace) -> int:
         else:
             fresh = record.assemble(workspace.executions(fresh=True))
         if committed is None:
-            write_whole(book.record_path, record.dumps(fresh).encode())
+            write_bytes(book.record_path, record.dumps(fresh).encode())
             print(f"Rewrote {book.record_path}")
             return 0
     try:

@@ -1,7 +1,9 @@
 """Execute pages with papermill, several at a time, each in a kernel of this interpreter."""
 
+import ast
 import copy
 import logging
+import math
 import os
 import re
 import sys
@@ -11,7 +13,8 @@ import time
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -19,15 +22,20 @@ import nbformat
 import numba
 import papermill
 import psutil
+from IPython.core.inputtransformer2 import TransformerManager
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import CellTimeoutError
 
+from . import reads
 from .checks import METADATA_KEY, Json
 from .parameters import Value
 from .sources import Page
 
 _MAX_KERNELS = 4  # Each takes a few hundred megabytes.
 _THREAD_SETTINGS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_LONGEST_SOCKET_FOLDER = 50  # A socket's whole path may have about 100 bytes.
+_REFUSALS = {"HypothesisError": "these parameters break a hypothesis. ", "TooLargeError": ""}
 
 
 def facts_of(output: Json) -> Json:
@@ -36,14 +44,18 @@ def facts_of(output: Json) -> Json:
 
 @dataclass(frozen=True)
 class Execution:
-    """A page's outputs, one list for each code cell that ran to its end. `error` is what stopped the next one."""
+    """A page's outputs, one list for each code cell that ran to its end. `error` is what stopped the next one.
+
+    `was_refused` says that the library turned the parameters down, and that nothing failed.
+    """
 
     page: Page
     parameters: dict[str, Value]
     outputs: list[list[Json]]
     seconds: float
     error: str | None = None
-    broke_hypothesis: bool = False
+    was_refused: bool = False
+    files_read: reads.Reads = field(default_factory=dict)
 
     def facts(self, kind: str) -> list[Any]:
         """What the cells recorded under `check` or `values`."""
@@ -55,7 +67,14 @@ class Execution:
         return {name: entry for group in self.facts("values") for name, entry in group.items()}
 
 
-def _kernel_manager(folder: Path, threads: int, stopping: threading.Event) -> type[AsyncKernelManager]:
+def folder_for_sockets() -> str | None:
+    """A temporary folder whose path is short enough for sockets, or None where there is none."""
+    folders = (tempfile.gettempdir(), os.environ.get("XDG_RUNTIME_DIR", ""), "/tmp") if os.name == "posix" else ()
+    fitting = (folder for folder in folders if len(os.fsencode(folder)) <= _LONGEST_SOCKET_FOLDER)
+    return next((folder for folder in fitting if os.access(folder, os.W_OK)), None)
+
+
+def _kernel_manager(page: Page, folder: Path, threads: int, stopping: threading.Event) -> type[AsyncKernelManager]:
     class Manager(AsyncKernelManager):
         """Ignores the user's kernelspecs and IPython profile, and opens no port where it can avoid one."""
 
@@ -64,23 +83,29 @@ def _kernel_manager(folder: Path, threads: int, stopping: threading.Event) -> ty
                 "kernel_spec_manager": KernelSpecManager(kernel_dirs=[]),
                 "connection_file": str(folder / "k.json"),
             }
-            if os.name == "posix":
+            if folder_for_sockets():
                 options |= {"transport": "ipc", "ip": str(folder / "k")}
             super().__init__(**options)
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             if stopping.is_set():
                 raise InterruptedError
+            (startup := folder / "profile_default" / "startup").mkdir(parents=True, exist_ok=True)
+            watching = f"__import__({reads.__name__!r}, fromlist='watch').watch({str(folder / 'reads')!a})"
+            (startup / "watch.py").write_text(watching)
             settings = {"IPYTHONDIR": str(folder), "MPLBACKEND": "agg"} | dict.fromkeys(_THREAD_SETTINGS, str(threads))
-            await super().start_kernel(**options | {"env": os.environ | settings, "cwd": str(folder)})
+            await super().start_kernel(**options | {"env": os.environ | settings, "cwd": str(page.path.parent)})
 
     return Manager
 
 
-def _execute(page: Page, overrides: Mapping[str, Value], threads: int, stopping: threading.Event) -> Execution:
-    started, error, broke_hypothesis = time.perf_counter(), None, False
+def _execute(
+    page: Page, overrides: Mapping[str, Value], timeout: float, threads: int, stopping: threading.Event
+) -> Execution:
+    started, kind, error = time.perf_counter(), None, None
     given = {name: value for name, value in overrides.items() if name in page.parameters}
-    with tempfile.TemporaryDirectory(prefix="rb") as folder:
+    named = reads.named_in((cell.source for cell in page.code), page.path.parent)
+    with tempfile.TemporaryDirectory(prefix="rb", dir=folder_for_sockets()) as folder:
         path = Path(folder) / "executed.ipynb"
         try:
             papermill.execute_notebook(
@@ -90,21 +115,47 @@ def _execute(page: Page, overrides: Mapping[str, Value], threads: int, stopping:
                 progress_bar=False,
                 request_save_on_cell_execute=False,
                 start_timeout=120,
+                execution_timeout=None if timeout == math.inf else math.ceil(timeout),
                 shutdown_kernel="immediate",
-                kernel_manager_class=_kernel_manager(Path(folder), threads, stopping),
+                kernel_manager_class=_kernel_manager(page, Path(folder), threads, stopping),
             )
         except papermill.PapermillExecutionError as failure:
-            broke_hypothesis = failure.ename == "HypothesisError"
-            error = failure.evalue if broke_hypothesis else f"{failure.ename}: {failure.evalue}"
+            kind, error = failure.ename, failure.evalue
+        except CellTimeoutError:
+            error = f"it passed the limit of {timeout:g} s. Raise execute.timeout in _config.yml, or run's --timeout."
         except (RuntimeError, InterruptedError) as failure:
             error = f"its kernel died or was killed ({failure})"
         cells = nbformat.read(path, 4).cells if path.exists() else []
+        files_read = reads.collect(Path(folder) / "reads", named)
     own = [cell for cell in cells if cell.cell_type == "code" and "injected-parameters" not in cell.metadata.tags]
-    outputs = [cell.outputs for cell in own if cell.metadata.papermill.get("status") == "completed"]
-    if error and not broke_hypothesis and len(outputs) < len(page.code):
-        first_line = re.sub(r"\s+", " ", page.code[len(outputs)].source)[:60]
-        error = f"code cell {len(outputs) + 1} (`{first_line}…`) stopped: {error}"
-    return Execution(page, page.defaults | given, outputs, time.perf_counter() - started, error, broke_hypothesis)
+    outputs = [cell.outputs for cell in takewhile(_ran_to_its_end, own)]
+    parameters = page.defaults | given
+    if len(outputs) < len(page.code):
+        source = page.code[len(outputs)].source
+        if kind in _REFUSALS:
+            error = _REFUSALS[kind] + _in_terms_of_parameters(str(error), source, page, parameters)
+        else:
+            # Papermill takes an exit with status 0 for a success.
+            cause = f"{kind}: {error}" if kind else error or "it ended the page early, as `sys.exit` does."
+            error = f"code cell {len(outputs) + 1} (`{' '.join(source.split())[:60]}…`) stopped: {cause}"
+    return Execution(page, parameters, outputs, time.perf_counter() - started, error, kind in _REFUSALS, files_read)
+
+
+def _ran_to_its_end(cell: Any) -> bool:
+    stopped = any(output.output_type == "error" for output in cell.outputs)
+    return cell.metadata.papermill.get("status") == "completed" and not stopped
+
+
+def _in_terms_of_parameters(refusal: str, source: str, page: Page, values: Mapping[str, Value]) -> str:
+    """The library knows only the paper's symbols. Its N is the page's N_plane in a cell that reads that and not N."""
+    tree = ast.parse(TransformerManager().transform_cell(source))
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    names = [name for name in page.parameters if name in used]
+    for name in names:
+        if (symbol := name.partition("_")[0]) not in names:
+            refusal = re.sub(rf"\b{symbol}\b(?!,)", name, refusal)
+    settings = "".join(f"\n  {name} = {values[name]}  # {page.parameters[name].meaning}" for name in names)
+    return refusal + (settings and f" The cell reads these parameters:{settings}")
 
 
 def kill_children() -> None:
@@ -113,7 +164,7 @@ def kill_children() -> None:
             child.kill()
 
 
-def execute(pages: Sequence[Page], overrides: Mapping[str, Value]) -> Generator[Execution, None, None]:
+def execute(pages: Sequence[Page], overrides: Mapping[str, Value], timeout: float) -> Generator[Execution, None, None]:
     """Each page's execution, as it ends. Leaving early, or Ctrl-C, stops every kernel."""
     if not pages:
         return
@@ -123,7 +174,7 @@ def execute(pages: Sequence[Page], overrides: Mapping[str, Value]) -> Generator[
     kernels, stopping = min(cores, len(pages), _MAX_KERNELS), threading.Event()
     print(f"Executing {', '.join(page.name for page in pages)}", file=sys.stderr, flush=True)
     with ThreadPoolExecutor(kernels) as pool:
-        futures = [pool.submit(_execute, page, overrides, cores // kernels, stopping) for page in pages]
+        futures = [pool.submit(_execute, page, overrides, timeout, cores // kernels, stopping) for page in pages]
         try:
             for done, future in enumerate(as_completed(futures), start=1):
                 execution = future.result()

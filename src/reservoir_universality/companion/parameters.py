@@ -6,6 +6,7 @@ A declaration is one line: `N = 4096  # meaning; 1 to 100000`. The default's typ
 import ast
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import TypeAlias
 
@@ -18,6 +19,7 @@ Text: TypeAlias = str | list[str]
 Value: TypeAlias = int | float | list[int] | list[float]
 
 _DECLARATION = re.compile(r"(\w+) *= *(.+?) *# *(.+); (\S+) to (\S+)")
+_DOTTED_THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}(\.\d{3})+")
 _LIST_LENGTHS = range(2, 17)
 _MAX_FILE_BYTES = 100_000
 
@@ -47,8 +49,14 @@ class Parameter:
         refusal = BookError(f"{self.name} ({self.meaning}) must be {self.allowed}, but it is {text!r:.80}.")
         if isinstance(text, list) != isinstance(self.default, list):
             raise refusal
+        items = [text] if isinstance(text, str) else text
+        if self._whole and (grouped := next(filter(_DOTTED_THOUSANDS.fullmatch, items), None)):
+            raise BookError(
+                f"{self.name} = {grouped} is ambiguous: its point could mark decimals or thousands. "
+                f"Write whole numbers without one, such as {grouped.replace('.', '')}."
+            )
         try:
-            numbers = [float(re.sub(r"(?i)\.inf", "inf", item)) for item in ([text] if isinstance(text, str) else text)]
+            numbers = [float(re.sub(r"(?i)\.inf", "inf", item)) for item in items]
         except ValueError:
             raise refusal from None
         if not all(self.low <= number <= self.high and (number.is_integer() or not self._whole) for number in numbers):
@@ -84,8 +92,21 @@ def _text(node: yaml.Node | None, name: str) -> Text:
     if isinstance(node, yaml.ScalarNode):
         return str(node.value)
     if isinstance(node, yaml.SequenceNode) and all(isinstance(item, yaml.ScalarNode) for item in node.value):
+        _require_plain_commas(node.value, name)
         return [item.value for item in node.value]
     raise BookError(f"The value of {name} must be a number or a flat list of numbers, such as [64, 256].")
+
+
+def _require_plain_commas(items: list[yaml.ScalarNode], name: str) -> None:
+    """Refuse a comma that may be inside a number: [256, 1,024] and [1,024,2,048], but not [64,256]."""
+    gaps = [(a.value, b.value, b.start_mark.index - a.end_mark.index > 1) for a, b in pairwise(items)]
+    some_are_spaced = any(is_spaced for _, _, is_spaced in gaps)
+    for left, right, is_spaced in gaps:
+        if not is_spaced and left.isdigit() and re.match(r"\d" if some_are_spaced else r"0\d", right):
+            raise BookError(
+                f"In {name}, {left},{right} is ambiguous: it could be one number or two. Write numbers without "
+                "thousands separators and with a point for decimals, and put a space after each comma."
+            )
 
 
 def _compose(text: str, source: str) -> yaml.Node | None:

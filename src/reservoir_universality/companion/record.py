@@ -18,7 +18,7 @@ _STATEMENT = re.compile(r"^:::\{result\} (\S+)", re.MULTILINE)
 
 
 def assemble(executions: Sequence["Execution"]) -> Json:
-    """A record without times or paths. A result whose checks were cut short by a hypothesis is not applicable."""
+    """A record without times or paths. A result whose checks were cut short does not hold."""
     results: dict[str, Json] = {}
     for run in executions:
         for check in run.facts("check"):
@@ -26,9 +26,13 @@ def assemble(executions: Sequence["Execution"]) -> Json:
             entry["checks"].append({key: value for key, value in check.items() if key != "result"})
             entry["verdict"] = worst_verdict([entry["verdict"], check["verdict"]])
         unreached = "\n".join(cell.source for cell in run.page.code[len(run.outputs) :])
-        for id in _CHECK_CALL.findall(unreached) if run.broke_hypothesis else ():
+        for id in _CHECK_CALL.findall(unreached):
             entry = results.setdefault(id, {"verdict": "holds", "page": run.page.name, "checks": []})
-            entry |= {"verdict": worst_verdict([entry["verdict"], "not-applicable"]), "reason": run.error}
+            verdict = "not-applicable" if run.was_refused else "inconclusive"
+            entry |= {"verdict": worst_verdict([entry["verdict"], verdict]), "reason": run.error}
+    for id, entry in results.items():
+        if RESULTS[id].variant:
+            entry["variant"] = RESULTS[id].variant
     chapters = {
         run.page.name: {
             "parameters": {name: _json(value) for name, value in run.parameters.items()},
@@ -60,7 +64,7 @@ def objections(run: "Execution") -> list[str]:
         if c["verdict"] != "holds"
     ]
     if run.error:
-        return [*found, f"{name}: {'a hypothesis is not met. ' * run.broke_hypothesis}{run.error}"]
+        return [*found, f"{name}: {run.error}"]
     stated = {id for cell in run.page.notebook.cells for id in _STATEMENT.findall(cell.source)}
     checked = {check["result"] for check in checks}
     found += [f"{name}: {id} is stated, but the page has no check of it." for id in sorted(stated - checked)]

@@ -10,11 +10,19 @@ from . import BookError
 
 @dataclass(frozen=True)
 class Result:
-    """A statement with an anchor in the book. `uses` lists the results that its proof calls on."""
+    """A statement with an anchor in the book. `uses` lists the results that its proof calls on.
+
+    `variant` says how the book's statement differs from the paper's, where the checks do not test the paper's own.
+    """
 
     id: str
     title: str
     uses: tuple[str, ...] = ()
+    variant: str = ""
+
+    def worded(self, verdict: str) -> str:
+        """The verdict as it is shown anywhere, so that a variant's is never taken for the paper's."""
+        return f"variant {verdict}" if self.variant else verdict
 
     @property
     def from_paper(self) -> bool:
@@ -29,6 +37,11 @@ class Result:
         """Such as "Theorem 38"."""
         return f"{self.id.partition('-')[0].title()} {self.number}" if self.from_paper else f"Addition ({self.number})"
 
+
+_HOLOMORPHIC = (
+    "The book tests its own variant, for filters with a bounded holomorphic extension. "
+    "If the paper's hypothesis is read as real-analytic, its statement has a counterexample."
+)
 
 RESULTS = {
     result.id: result
@@ -53,8 +66,8 @@ RESULTS = {
         Result("lemma-43", "A contraction has a short memory"),
         Result("theorem-44", "The worst error of the cascade", ("theorem-38", "lemma-43")),
         Result("proposition-45", "Error and size of the cascade", ("lemma-33", "theorem-44")),
-        Result("corollary-46", "The worst error of SigSAS", ("lemma-43",)),
-        Result("corollary-47", "Error and size of SigSAS", ("corollary-46",)),
+        Result("corollary-46", "The worst error of SigSAS", ("lemma-43",), _HOLOMORPHIC),
+        Result("corollary-47", "Error and size of SigSAS", ("corollary-46",), _HOLOMORPHIC),
         Result("section-7-3", "The whole chain with a sigmoid", ("proposition-11", "theorem-44")),
         Result("proposition-51", "Pseudo-dimension of the readouts", ("lemma-33",)),
         Result("proposition-52", "Maps without the echo state property are dense"),

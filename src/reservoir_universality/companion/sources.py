@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import platform
 import shutil
 from collections.abc import Iterable
@@ -20,6 +21,7 @@ from .results import nearest_names
 
 PACKAGE = Path(__file__).resolve().parents[1]
 RECORD_FORMAT = 1
+_CELL_SECONDS = 1800
 _BOOK_FILES = ("_config.yml", "_toc.yml", "book")
 _DEPENDENCIES = (
     "numpy", "scipy", "numba", "llvmlite", "matplotlib", "pillow", "ipykernel", "papermill", "jupytext", "jupyter-book",
@@ -43,6 +45,14 @@ def _library_digest() -> str:
     """Everything that can change a cell's output. The code that only lays out the site cannot."""
     layout = PACKAGE / "companion" / "site"
     return _digest((path for path in PACKAGE.rglob("*.py") if layout not in path.parents), versions())
+
+
+def time_limit(name: str, seconds: object) -> float:
+    if seconds is None or seconds == -1:
+        return math.inf
+    if not (isinstance(seconds, int | float) and seconds > 0):
+        raise BookError(f"{name} must be a positive number of seconds, or -1 for no limit, but it is {seconds!r}.")
+    return seconds
 
 
 def tags_of(cell: Any) -> list[str]:
@@ -134,6 +144,11 @@ class Book:
     def repository(self) -> str:
         """The repository's address, if `_config.yml` gives one."""
         return str((self.config.get("repository") or {}).get("url") or "").rstrip("/")
+
+    @property
+    def timeout(self) -> float:
+        """The seconds that one cell may take: Jupyter Book's `execute.timeout`."""
+        return time_limit("execute.timeout", (self.config.get("execute") or {}).get("timeout", _CELL_SECONDS))
 
     @cached_property
     def toc(self) -> Json:

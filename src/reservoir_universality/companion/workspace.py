@@ -1,31 +1,22 @@
 """The `_build` folder: one writer at a time, a cache of outputs, and replacement that is all or nothing."""
 
+import hashlib
 import json
-import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from . import BookError, ChecksFailed
+from ..systems.files import write_bytes
+from . import BookError, ChecksFailed, reads
 from .execution import Execution, execute
 from .record import objections
 from .sources import Book, Page
 
 _MANIFEST = ".made-by-reservoir-book.json"
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """A reader sees the old file or the new one, never a part."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 class Workspace:
@@ -62,8 +53,9 @@ class Workspace:
             kept = json.loads((self.private / f"{page.name}.json").read_bytes())
         except (OSError, ValueError):
             return None
-        is_current = kept["key"] == page.execution_key
-        return Execution(page, page.defaults, kept["outputs"], kept["seconds"]) if is_current else None
+        if kept["key"] != page.execution_key or not reads.are_current(kept["reads"]):
+            return None
+        return Execution(page, page.defaults, kept["outputs"], kept["seconds"], files_read=kept["reads"])
 
     def executions(self, fresh: bool) -> list[Execution]:
         """Every page that has code, with its default parameters, in reading order. Any objection is an error."""
@@ -71,17 +63,36 @@ class Workspace:
         for page in pages:
             page.parameters  # noqa: B018  A malformed declaration is refused before any kernel starts.
         runs = {page.name: run for page in pages if not fresh and (run := self._cached(page))}
-        with closing(execute([page for page in pages if page.name not in runs], {})) as finishing:
+        with closing(execute([page for page in pages if page.name not in runs], {}, self.book.timeout)) as finishing:
             for run in finishing:
                 runs[run.page.name] = run
                 if objections(run):
                     (self.private / f"{run.page.name}.json").unlink(missing_ok=True)
                     break
                 kept = {"key": run.page.execution_key, "outputs": run.outputs, "seconds": run.seconds}
-                write_whole(self.private / f"{run.page.name}.json", json.dumps(kept).encode())
+                write_bytes(
+                    self.private / f"{run.page.name}.json", json.dumps(kept | {"reads": run.files_read}).encode()
+                )
         if found := [objection for run in runs.values() for objection in objections(run)]:
             raise ChecksFailed("\n".join(found))
         return [runs[page.name] for page in pages]
+
+    def stamp(self, fingerprint: str, runs: Sequence[Execution]) -> None:
+        """Note what the site was made from. The paths of its data are private, so this is not in the site."""
+        made_from = {"sources": fingerprint, "reads": [run.files_read for run in runs], "record": self._record_digest()}
+        write_bytes(self.private / "built", json.dumps(made_from).encode())
+
+    def _record_digest(self) -> str:
+        return hashlib.sha256((self.site / "results.json").read_bytes()).hexdigest()
+
+    def is_built(self) -> bool:
+        """Whether the site is from today's sources and data."""
+        try:
+            made_from = json.loads((self.private / "built").read_bytes())
+            is_same = (made_from["sources"], made_from["record"]) == (self.book.fingerprint(), self._record_digest())
+        except (OSError, ValueError):
+            return False
+        return is_same and all(map(reads.are_current, made_from["reads"]))
 
     def publish(self, rendered: Path) -> None:
         """Put a rendered site in place of the last one, and carry over any files that someone else put there."""

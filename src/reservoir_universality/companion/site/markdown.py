@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from ..results import Result
+
 
 def escaped(text: str) -> str:
     """Text that Markdown shows as it stands."""
@@ -28,5 +30,6 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]])
 
 
-def badge(verdict: str) -> str:
-    return f"{{bdg-{'success' if verdict == 'holds' else 'danger'}}}`{verdict}`"
+def badge(result: Result, verdict: str) -> str:
+    colour = "danger" if verdict != "holds" else "warning" if result.variant else "success"
+    return f"{{bdg-{colour}}}`{result.worded(verdict)}`"

@@ -39,9 +39,8 @@ def _plain(block: Block, record: Json) -> str:
             result = RESULTS[block.argument]
             entry = record["results"].get(result.id, {"verdict": "not computed", "checks": []})
             checks = "".join(f"\n- {describe(check)}" for check in entry["checks"])
-            return _quoted(
-                f"{result.label} · {result.title}", f"{block.body}\n\nVerdict: **{entry['verdict']}**.\n{checks}"
-            )
+            verdict = f"Verdict: **{result.worded(entry['verdict'])}**. {result.variant}"
+            return _quoted(f"{result.label} · {result.title}", f"{block.body}\n\n{verdict}\n{checks}")
         case "definition":
             return _quoted(definition_heading(block)[1], block.body)
         case "plot":

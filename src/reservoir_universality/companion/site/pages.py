@@ -133,11 +133,12 @@ class PageWriter:
         cite = "\n\n".join(fenced(write(result, entry, self.book.repository), language) for write, language in formats)
         body = [
             block.body,
+            escaped(result.variant),
             directive("dropdown", f"What was checked ({len(rows)})", checks, class_container="folded"),
             directive("dropdown", "Cite this result", cite, class_container="folded cite"),
         ]
         label = result.label if result.from_paper else "Not in the paper"
-        title = f"{label} · {escaped(result.title)} {badge(entry['verdict'])}"
+        title = f"{label} · {escaped(result.title)} {badge(result, entry['verdict'])}"
         return f"({result.id})=\n" + directive("admonition", title, "\n\n".join(body), **{"class": "result"})
 
     def _image(self, name: str, data: str, alt: str, size: tuple[int, int], extra: str = "") -> str:
@@ -188,6 +189,7 @@ def _folded_title(cell: Any) -> str | None:
 
 
 def _check_line(check: Json) -> str:
-    text = html.escape(f"{RESULTS[check['result']].label}, {check['name']}: ")
+    result = RESULTS[check["result"]]
+    text = html.escape(f"{result.label}{' (variant)' * bool(result.variant)}, {check['name']}: ")
     numbers = f"<b>{html.escape(comparison(check))}</b> <small>{qualities(check)}</small>"
     return f'<p class="check">{text}{numbers}</p>'

@@ -8,13 +8,15 @@ from pathlib import Path
 
 from bs4 import BeautifulSoup
 
+from ...systems.files import write_bytes
 from .. import BookError, citation
-from ..execution import kill_children
-from ..workspace import Workspace, write_whole
+from ..execution import folder_for_sockets, kill_children
+from ..workspace import Workspace
 from .extension import MATHJAX
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 _MATHJAX_SETTINGS = "MathJax = {options: {processHtmlClass: 'math', enableMenu: false}}"
+_SECONDS = 600
 _QUIET = ("--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync")
 
 
@@ -78,12 +80,15 @@ def print_book(workspace: Workspace, browser: str) -> Path:
         "--no-pdf-header-footer",
     ]
     command += ["--generate-pdf-document-outline", f"--print-to-pdf={printed}", document.as_uri()]
+    environment = os.environ | ({"TMPDIR": folder} if (folder := folder_for_sockets()) else {})
     try:
-        log = subprocess.run(command, capture_output=True, text=True).stderr
+        log = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=_SECONDS).stderr
+    except subprocess.TimeoutExpired:
+        raise BookError(f"{browser} had not printed the PDF after {_SECONDS} s.") from None
     finally:
         kill_children()
     if not printed.exists():
         raise BookError(f"{browser} wrote no PDF: {log[-500:]}")
     receipt.write_text(hashlib.sha256(printed.read_bytes()).hexdigest())
-    write_whole(target, printed.read_bytes())
+    write_bytes(target, printed.read_bytes())
     return target

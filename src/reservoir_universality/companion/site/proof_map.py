@@ -84,8 +84,8 @@ def proof_map(record: Json) -> str:
     for result in _PAPER:
         (x, y), entry, kind = centres[result.id], record["results"][result.id], result.label.split()[0]
         mark, title = (
-            "✓" if entry["verdict"] == "holds" else "✗",
-            f"{result.label}: {result.title} ({entry['verdict']})",
+            "✗" if entry["verdict"] != "holds" else "✓*" if result.variant else "✓",
+            f"{result.label}: {result.title} ({result.worded(entry['verdict'])})",
         )
         parts.append(
             f'<a href="{entry["page"]}.html#{result.id}" class="{kind.lower()}"><title>{html.escape(title)}</title>'

@@ -1,7 +1,8 @@
 """The book's own markup, which the web pages and the downloadable notebooks both expand.
 
-`{{ name }}` is a parameter or a recorded value. A block is fenced by three colons, and is one of `result`,
-`definition`, `plot`, `exercise`, `solution` and `generated`; any other is left to MyST.
+`{{ name }}` is a parameter or a recorded value, and `{{ if name }}` … `{{ else }}` … `{{ end }}` picks a wording by
+one. A block is fenced by three colons, and is one of `result`, `definition`, `plot`, `exercise`, `solution` and
+`generated`; any other is left to MyST.
 """
 
 import re
@@ -15,6 +16,7 @@ from ..formatting import format_number
 
 _BLOCK = re.compile(r"^:::\{(\w+)\} *(.*)\n((?::\w+:.*\n)*)((?s:.*?))^:::$", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"\{\{ (\w+) \}\}")
+_CHOICE = re.compile(r"\{\{ if (\w+) \}\}(.*?)(?:\{\{ else \}\}(.*?))?\{\{ end \}\}", re.DOTALL)
 _MATH = re.compile(r"(\$\$.*?\$\$|\$[^$]+\$)", re.DOTALL)
 
 
@@ -50,7 +52,12 @@ def fill(text: str, run: Execution) -> str:
             format_number(x, known[name]["rtol"], tex=tex) for x in (value if isinstance(value, list) else [value])
         )
 
-    parts = _MATH.split(text)
+    def wording(choice: re.Match[str]) -> str:
+        if choice[1] not in known:
+            return number(choice[1], False)
+        return choice[2] if known[choice[1]]["value"] else choice[3] or ""
+
+    parts = _MATH.split(_CHOICE.sub(wording, text))
     return "".join(
         _PLACEHOLDER.sub(lambda match, i=i: number(match[1], i % 2 == 1), part) for i, part in enumerate(parts)
     )

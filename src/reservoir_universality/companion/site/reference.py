@@ -7,7 +7,7 @@ import textwrap
 
 import reservoir_universality as ru
 
-from ..cli import parser
+from ..grammar import parser
 from .markdown import escaped, fenced, table
 
 _SECTIONS = {
@@ -24,6 +24,8 @@ _FOR_SUBCLASSES = {
     "backpropagate",
     "as_ridges",
     "start",
+    "floats_to_run",
+    "spectrum_size",
     "select",
     "spectrum",
 }

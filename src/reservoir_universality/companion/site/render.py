@@ -1,6 +1,5 @@
 """Stage the executed pages, have Jupyter Book render them, and publish the site."""
 
-import json
 import re
 import shutil
 import subprocess
@@ -51,8 +50,8 @@ def build_site(workspace: Workspace, fresh: bool) -> None:
     for run in runs:
         (site / "_sources" / f"{run.page.name}.ipynb").write_text(reader_notebook(book, run, results), "utf-8")
     (site / "results.json").write_text(record.dumps(results), "utf-8")
-    (site / "build.json").write_text(json.dumps({"fingerprint": fingerprint}))
     workspace.publish(site)
+    workspace.stamp(fingerprint, runs)
 
 
 def _stage(book: Book, runs: Sequence[Execution], results: Json, stage: Path, figures: Path) -> None:

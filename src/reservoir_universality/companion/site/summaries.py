@@ -21,7 +21,7 @@ def _link(result: Result) -> str:
 
 def results_table(record: Json) -> str:
     rows = [
-        [_link(RESULTS[id]), escaped(RESULTS[id].title), badge(entry["verdict"])]
+        [_link(RESULTS[id]), escaped(RESULTS[id].title), badge(RESULTS[id], entry["verdict"])]
         for id, entry in record["results"].items()
     ]
     return table([["Result", "What it says", "Verdict"], *rows])

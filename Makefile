@@ -34,8 +34,8 @@ install-test: $(UV)
 # An environment of its own, outside the lock file.
 lowest-test: $(UV)
 	$(UV) venv --clear --python $(PYTHON) .venv-lowest
-	$(UV) pip install --python .venv-lowest --resolution lowest-direct --editable .
-	$(UV) pip install --python .venv-lowest --group dev
+	$(UV) pip compile --quiet --python .venv-lowest --resolution lowest-direct pyproject.toml -o .venv-lowest/pins.txt
+	$(UV) pip install --python .venv-lowest --constraints .venv-lowest/pins.txt --editable . --group dev
 	.venv-lowest/bin/pytest -n 2
 	.venv-lowest/bin/reservoir-book verify
 

@@ -48,3 +48,19 @@ def test_a_class_names_the_assumption_that_a_target_breaks(assumption, constants
     assert g not in G
     with pytest.raises(ru.HypothesisError, match=assumption):
         ru.UniversalReservoir(G, 4096, 0.02).readout(g)
+
+
+def test_members_feel_their_input_even_if_the_state_could_use_all_of_M():
+    G = ru.TargetClass(ru.Domain(), M=0.5, L=0.6, P=0.8)
+    extremes = ru.extreme_members(G)
+    for g in [extremes["one sine"], extremes["linear"], *ru.random_members(G, 5, 0)]:
+        assert g in G and abs(g([0.0], [1.0]) - g([0.0], [-1.0])) > 1e-4
+
+
+@given(domains, st.sampled_from(TARGET_KINDS), seeds)
+def test_the_barron_constant_alone_limits_the_stretching(domain, kind, seed):
+    rng = np.random.default_rng(seed)
+    g, (x, u) = target(kind, domain, rng), points(domain, rng)
+    near = 0.999 * x + 0.001 * rng.permutation(x)
+    allowed = domain.D ** (1 / domain.p) * g.M / domain.S * p_norm(x - near, domain.p)
+    assert (p_norm(formula(g, x, u) - formula(g, near, u), domain.p) <= allowed + 1e-12).all()

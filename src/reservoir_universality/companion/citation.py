@@ -66,7 +66,7 @@ def _tex(text: str) -> str:
 
 def _note(result: Result, entry: Json) -> str:
     checks = "; ".join(describe(check) for check in entry["checks"])
-    verdict = f"{result.worded(entry['verdict'])}. {result.variant}".rstrip()
+    verdict = f"{result.worded(entry['verdict'])}. {result.caveat}".rstrip()
     return (
         f"Result {result.id}, verdict: {verdict} Checks: {checks}. Version {version()}, commit {commit()}. "
         f"Reproduce with: reservoir-book run {entry['page']}"
@@ -76,7 +76,7 @@ def _note(result: Result, entry: Json) -> str:
 def _subject(result: Result) -> str:
     if not result.from_paper:
         return result.title
-    return f"{'A variant of ' * bool(result.variant)}{result.label} of Yasumoto and Tanaka, checked numerically"
+    return f"{'A variant of ' * result.is_variant}{result.label} of Yasumoto and Tanaka, checked numerically"
 
 
 def bibtex(result: Result, entry: Json, repository: str) -> str:

@@ -93,7 +93,8 @@ def _kernel_manager(page: Page, folder: Path, threads: int, stopping: threading.
             (startup := folder / "profile_default" / "startup").mkdir(parents=True, exist_ok=True)
             watching = f"__import__({reads.__name__!r}, fromlist='watch').watch({str(folder / 'reads')!a})"
             (startup / "watch.py").write_text(watching)
-            settings = {"IPYTHONDIR": str(folder), "MPLBACKEND": "agg"} | dict.fromkeys(_THREAD_SETTINGS, str(threads))
+            settings = {"IPYTHONDIR": str(folder), "MPLBACKEND": "agg", "PYDEVD_DISABLE_FILE_VALIDATION": "1"}
+            settings |= dict.fromkeys(_THREAD_SETTINGS, str(threads))
             await super().start_kernel(**options | {"env": os.environ | settings, "cwd": str(page.path.parent)})
 
     return Manager

@@ -31,8 +31,8 @@ def assemble(executions: Sequence["Execution"]) -> Json:
             verdict = "not-applicable" if run.was_refused else "inconclusive"
             entry |= {"verdict": worst_verdict([entry["verdict"], verdict]), "reason": run.error}
     for id, entry in results.items():
-        if RESULTS[id].variant:
-            entry["variant"] = RESULTS[id].variant
+        if RESULTS[id].is_variant:
+            entry["variant"] = RESULTS[id].caveat
     chapters = {
         run.page.name: {
             "parameters": {name: _json(value) for name, value in run.parameters.items()},

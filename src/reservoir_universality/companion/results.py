@@ -12,17 +12,19 @@ from . import BookError
 class Result:
     """A statement with an anchor in the book. `uses` lists the results that its proof calls on.
 
-    `variant` says how the book's statement differs from the paper's, where the checks do not test the paper's own.
+    `caveat` says how what the book checks differs from the paper's text. It goes wherever the result is stated or
+    cited. `is_variant` marks a difference so large that the verdict is not one on the paper's statement.
     """
 
     id: str
     title: str
     uses: tuple[str, ...] = ()
-    variant: str = ""
+    caveat: str = ""
+    is_variant: bool = False
 
     def worded(self, verdict: str) -> str:
         """The verdict as it is shown anywhere, so that a variant's is never taken for the paper's."""
-        return f"variant {verdict}" if self.variant else verdict
+        return f"variant {verdict}" if self.is_variant else verdict
 
     @property
     def from_paper(self) -> bool:
@@ -39,9 +41,14 @@ class Result:
 
 
 _HOLOMORPHIC = (
-    "The book tests its own variant, for filters with a bounded holomorphic extension. "
-    "If the paper's hypothesis is read as real-analytic, its statement has a counterexample."
+    "The book tests its own variant, for filters that extend holomorphically to complex inputs of modulus below I and "
+    "stay bounded by S there. It needs neither summable inputs nor the paper's limit on λ. If the paper's hypothesis "
+    "is read as real-analytic, its statement has a counterexample."
 )
+_FROM_OUTSIDE = "The covering need not be a subset of what it covers, as the paper's Definition 26 would have it."
+_NODES = "The book counts 4DTNJ hidden nodes where the paper has TNJ, which leaves the order of growth as it is."
+_BANKS = "The checks use small banks of grid networks, because the whole grid cannot be listed."
+_CONSTANTS = "The paper says only that the argument repeats. The explicit constants are the book's."
 
 RESULTS = {
     result.id: result
@@ -59,17 +66,17 @@ RESULTS = {
         Result("lemma-31", "Close parameters give close networks"),
         Result("lemma-32", "The grid covers the networks with one output", ("lemma-30", "lemma-31")),
         Result("lemma-33", "The grid covers the whole family", ("lemma-32",)),
-        Result("lemma-35", "The grid covers the targets", ("lemma-18", "proposition-28", "lemma-33")),
-        Result("lemma-36", "The grid covers the targets' filters", ("lemma-21", "lemma-35")),
+        Result("lemma-35", "The grid covers the targets", ("lemma-18", "proposition-28", "lemma-33"), _FROM_OUTSIDE),
+        Result("lemma-36", "The grid covers the targets' filters", ("lemma-21", "lemma-35"), _FROM_OUTSIDE),
         Result("theorem-38", "The worst error of one fixed reservoir", ("lemma-36",)),
         Result("theorem-41", "Uniform strong universality, left-infinite inputs", ("theorem-44",)),
         Result("lemma-43", "A contraction has a short memory"),
         Result("theorem-44", "The worst error of the cascade", ("theorem-38", "lemma-43")),
-        Result("proposition-45", "Error and size of the cascade", ("lemma-33", "theorem-44")),
-        Result("corollary-46", "The worst error of SigSAS", ("lemma-43",), _HOLOMORPHIC),
-        Result("corollary-47", "Error and size of SigSAS", ("corollary-46",), _HOLOMORPHIC),
-        Result("section-7-3", "The whole chain with a sigmoid", ("proposition-11", "theorem-44")),
-        Result("proposition-51", "Pseudo-dimension of the readouts", ("lemma-33",)),
+        Result("proposition-45", "Error and size of the cascade", ("lemma-33", "theorem-44"), _NODES),
+        Result("corollary-46", "The worst error of SigSAS", ("lemma-43",), _HOLOMORPHIC, is_variant=True),
+        Result("corollary-47", "Error and size of SigSAS", ("corollary-46",), _HOLOMORPHIC, is_variant=True),
+        Result("section-7-3", "The whole chain with a sigmoid", ("proposition-11", "theorem-44"), _CONSTANTS),
+        Result("proposition-51", "Pseudo-dimension of the readouts", ("lemma-33",), _BANKS),
         Result("proposition-52", "Maps without the echo state property are dense"),
         Result("lemma-53", "A Barron function is an average of steps"),
         Result("lemma-54", "Sigmoid units shatter few points"),

@@ -35,7 +35,7 @@ def extreme_members(G: TargetClass) -> dict[str, Target]:
     require_memory(f"The extreme members for D = {domain.D:,}", 32 * domain.D * domain.Q)
     D, E, each, zeros = domain.D, domain.E, np.eye(domain.D), np.zeros(domain.D)
     coupled = np.hstack([np.roll(each, 1, axis=1), np.ones((D, E))])
-    slope = min(G.L, G.P / domain.S, G.M / domain.S)
+    slope = min(G.L, G.P / domain.S, _for_the_state(G) / domain.S)
     drive = LinearSystem(domain, 0 * each, np.ones((D, E)))
     gain = min((G.P - slope * domain.S) / drive.P, (G.M - slope * domain.S) / drive.M) if E else 0.0
     bump = GaussianSystem(domain, np.ones((D, 1)), [0.3 * domain.radii], [0.7 * domain.S])
@@ -52,6 +52,11 @@ def extreme_members(G: TargetClass) -> dict[str, Target]:
     }
 
 
+def _for_the_state(G: TargetClass) -> float:
+    """The part of M that the state may use. With all of it, a member would ignore its input."""
+    return G.M * (0.9 if G.domain.E else 1.0)
+
+
 def _stretched(G: TargetClass, amplitudes: Array, frequencies: Array, phases: Array) -> SinusoidSystem:
     """Scale the amplitudes to P, then the state's frequencies to L, then the input's to what is left of M."""
     domain, totals = G.domain, np.abs(amplitudes).sum(axis=1)
@@ -60,7 +65,7 @@ def _stretched(G: TargetClass, amplitudes: Array, frequencies: Array, phases: Ar
         return SinusoidSystem(domain, amplitudes, frequencies, phases)
     in_state, in_input = np.split(frequencies, [domain.D], axis=1)
     by_state, by_input = (np.abs(amplitudes) @ norm(part, domain.q) for part in (in_state, in_input))
-    state_scale = min(G.L / domain.norm(by_state), G.M / domain.S / by_state.max())
+    state_scale = min(G.L / domain.norm(by_state), _for_the_state(G) / domain.S / by_state.max())
     left = np.maximum(G.M - state_scale * domain.S * by_state, 0.0)
     input_scale = np.min(left / by_input / domain.I) if domain.E else 0.0
     return SinusoidSystem(domain, amplitudes, np.hstack([state_scale * in_state, input_scale * in_input]), phases)

@@ -31,5 +31,5 @@ def table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def badge(result: Result, verdict: str) -> str:
-    colour = "danger" if verdict != "holds" else "warning" if result.variant else "success"
+    colour = "danger" if verdict != "holds" else "warning" if result.is_variant else "success"
     return f"{{bdg-{colour}}}`{result.worded(verdict)}`"

@@ -39,7 +39,7 @@ def _plain(block: Block, record: Json) -> str:
             result = RESULTS[block.argument]
             entry = record["results"].get(result.id, {"verdict": "not computed", "checks": []})
             checks = "".join(f"\n- {describe(check)}" for check in entry["checks"])
-            verdict = f"Verdict: **{result.worded(entry['verdict'])}**. {result.variant}"
+            verdict = f"Verdict: **{result.worded(entry['verdict'])}**. {result.caveat}"
             return _quoted(f"{result.label} · {result.title}", f"{block.body}\n\n{verdict}\n{checks}")
         case "definition":
             return _quoted(definition_heading(block)[1], block.body)

@@ -133,7 +133,7 @@ class PageWriter:
         cite = "\n\n".join(fenced(write(result, entry, self.book.repository), language) for write, language in formats)
         body = [
             block.body,
-            escaped(result.variant),
+            result.caveat and f"*{escaped(result.caveat)}*",
             directive("dropdown", f"What was checked ({len(rows)})", checks, class_container="folded"),
             directive("dropdown", "Cite this result", cite, class_container="folded cite"),
         ]
@@ -190,6 +190,6 @@ def _folded_title(cell: Any) -> str | None:
 
 def _check_line(check: Json) -> str:
     result = RESULTS[check["result"]]
-    text = html.escape(f"{result.label}{' (variant)' * bool(result.variant)}, {check['name']}: ")
+    text = html.escape(f"{result.label}{' (variant)' * result.is_variant}, {check['name']}: ")
     numbers = f"<b>{html.escape(comparison(check))}</b> <small>{qualities(check)}</small>"
     return f'<p class="check">{text}{numbers}</p>'

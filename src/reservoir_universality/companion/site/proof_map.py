@@ -84,7 +84,7 @@ def proof_map(record: Json) -> str:
     for result in _PAPER:
         (x, y), entry, kind = centres[result.id], record["results"][result.id], result.label.split()[0]
         mark, title = (
-            "✗" if entry["verdict"] != "holds" else "✓*" if result.variant else "✓",
+            "✗" if entry["verdict"] != "holds" else "✓*" if result.is_variant else "✓",
             f"{result.label}: {result.title} ({result.worded(entry['verdict'])})",
         )
         parts.append(

@@ -169,6 +169,7 @@ REQUESTS = {
     ),
     "Target.fixed_point": (10**5, 10**9, lambda n: ru.LinearSystem(domain, [[1 - 1 / n]], [[0.1 / n]]).fixed_point),
     "fit_target": (2**23, 10**10, lambda n: call(ru.fit_target, lambda x, u: x / 2, ru.Domain(E=0), samples=n)),
+    "fit_rate": (3 * 10**5, 10**8, lambda n: call(ru.fit_rate, [1, 2, 3], ones(3, n))),
     "covering_number": (1000, 10**5, lambda n: call(ru.covering_number, noise(n, 3), 0.01, 2)),
     "covering_radius": (10**6, 2 * 10**8, lambda n: call(ru.covering_radius, noise(3, 2), noise(n, 2), 2)),
     "greedy_packing": (10**6, 2 * 10**8, lambda n: call(ru.greedy_packing, noise(n, 2), 1.0, 2)),

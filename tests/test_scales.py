@@ -105,3 +105,10 @@ def test_a_spike_on_the_edge_between_two_boxes_is_enclosed():
     domain = ru.Domain(E=0, S=0.7)
     for centre in 0.7 * np.arange(1, 8) / 8:
         assert ru.sup_norm(ru.GaussianSystem(domain, [[1.0]], [[centre]], [1e-19]), domain).upper >= 1
+
+
+def test_a_high_power_or_a_narrow_angle_changes_no_count():
+    points = np.random.default_rng(0).random((200, 2))
+    assert ru.covering_radius(points, points, 1000) == 0
+    assert ru.linear_sign_patterns(np.vander(np.linspace(1, 1.1, 7))) == 2**7
+    assert [ru.linear_sign_patterns([[1, 1], [1, 1 + gap]]) for gap in (0, 1e-10)] == [2, 4]

@@ -190,7 +190,7 @@ def test_a_page_is_executed_again_when_its_data_change(book, cli):
 with tempfile.TemporaryDirectory() as folder:
     ru.save(f"{folder}/f.npz", 1.0), ru.load(f"{folder}/f.npz")
 pathlib.Path("written.txt").write_text(str(np.random.default_rng().random()))
-total = sum(np.loadtxt(path) for path in pathlib.Path("data").iterdir()) + helper.x
+total = sum(np.loadtxt(path) for path in pathlib.Path("data").iterdir()) + helper.x + pathlib.Path("later").exists()
 book.values(total=total + float(subprocess.check_output(["cat", "named.txt"])))"""
     with (book / "book/02-setting.md").open("a") as page:
         page.write(LAST_CELL.replace("CODE", code))
@@ -210,6 +210,7 @@ book.values(total=total + float(subprocess.check_output(["cat", "named.txt"])))"
         ("data/b.txt", "10", 19),
         ("named.txt", "3", 20),
         ("helper.py", "x = 13", 30),
+        ("later", "", 31),
     ]:
         (book / "book" / name).write_text(content)
         assert "stale" in cli("verify", "--built")[1] and total()[0] == expected

@@ -153,6 +153,7 @@ def test_values_mean_what_they_say(name, text, value):
         ("sizes", "[256, 1,024]"),
         ("sizes", "[16,384, 65,536]"),
         ("sizes", "[256,1,024]"),
+        ("sizes", "[16,384,65,536]"),
     ],
 )
 def test_bad_values_are_refused_by_name(name, text):

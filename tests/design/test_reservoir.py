@@ -47,6 +47,7 @@ def test_refuses_a_record_in_other_units(small):
         lambda: ru.run(ru.cascade(ru.concatenate([KNOWN[0], small]), None, 2), volts),
         lambda: ru.run_with_noise(small, volts, 0.01),
         lambda: ru.fit_readout(small, (volts, volts)),
+        lambda: ru.filter_distance(KNOWN[0], small, ru.Domain(I=5), 5, readout=np.ones((1, 32))),
         lambda: ru.score(small, [ru.LinearSystem(ru.Domain(I=5), [[0.5]], [[0.1]])]),
     ):
         with pytest.raises(ru.HypothesisError, match=r"I = 1.*Scale it down"):

@@ -79,6 +79,14 @@ def test_lists_texts_and_numbers_come_back(tmp_path):
     np.testing.assert_equal(back["export"], ru.reservoirpy_arguments(network()))
 
 
+def test_records_masks_and_keys_keep_their_types(tmp_path):
+    item = {256: (U, 2 * U), (1, "a"): U > 0, "ends": [1.0, np.inf], "counts": [2**70, 3]}
+    ru.save(tmp_path / "f.npz", item)
+    back = ru.load(tmp_path / "f.npz")
+    np.testing.assert_equal(back, item)
+    assert type(back[256]) is tuple and back[1, "a"].dtype == bool and type(back["counts"][0]) is int
+
+
 def test_a_file_of_format_1_opens_whole(tmp_path):
     kept = ru.load(Path(__file__).parents[1] / "released" / "format-1.npz")
     ru.save(tmp_path / "new.npz", kept)
@@ -166,7 +174,7 @@ class LinearSystem(ru.LinearSystem):
         (ru.TargetFamily(print, 1), "Python function"),
         ([np.nan], "NaN"),
         (np.ma.masked_equal([1.0, 2.0], 2.0), "masked"),
-        ({1: 2.0}, "text keys"),
+        ({1.0, 2.0}, "holds a set"),
     ],
 )
 def test_refuses_what_it_cannot_restore(item, cause, tmp_path):

@@ -98,3 +98,17 @@ def test_a_false_constant_is_exposed_and_not_reported_as_a_bound():
 def test_sizes_that_are_close_together_resolve_no_rate():
     errors = [[0.011, 0.013, 0.009], [0.006, 0.008, 0.005]]
     assert [ru.fit_rate(sizes, errors).is_resolved for sizes in ([64, 65], [64, 4096])] == [False, True]
+
+
+def test_two_of_a_readers_systems_are_never_taken_for_each_other():
+    def wrapped(f):
+        class Mine(ru.System):
+            D, E, step, pullback, enclose = 1, 1, f.step, f.pullback, f.enclose
+
+        return Mine()
+
+    g, near, far = (ru.LinearSystem(ru.Domain(), [[0.5]], [[0.3]], [shift]) for shift in (0.0, 0.01, 0.15))
+    gap = ru.sup_distance(g, mine := wrapped(near), g.domain)
+    assert ru.filter_distance(g, mine, g.domain, 1, 0, map_distance=gap).upper == pytest.approx(0.01)
+    with pytest.raises(ValueError, match="other maps"):
+        ru.filter_distance(g, wrapped(far), g.domain, 1, 0, map_distance=gap)

@@ -83,7 +83,12 @@ def test_the_default_search_sees_a_bump_of_width_a_thousandth():
 
 @pytest.mark.parametrize(
     ("function", "advice"),
-    [(lambda x, u: 0.5 * x + 0.8, "S = "), (lambda x, u: 1.5 * x**2, "S = "), (lambda x, u: abs(x) / 2, "tolerance=")],
+    [
+        (lambda x, u: 0.5 * x + 0.8, "S = "),
+        (lambda x, u: 0.995 * x + 0.1, "S = "),
+        (lambda x, u: 1.5 * x**2, "S = "),
+        (lambda x, u: abs(x) / 2, "tolerance="),
+    ],
 )
 def test_the_advice_works_when_it_is_followed(function, advice):
     with pytest.raises(ru.HypothesisError) as refusal:
@@ -93,9 +98,24 @@ def test_the_advice_works_when_it_is_followed(function, advice):
     assert ru.fit_target(function, domain, tolerance, samples=10_000).P < domain.S
 
 
+def test_a_ball_that_is_far_too_large_is_named_as_the_cause():
+    with pytest.raises(ru.HypothesisError, match="take S = 1, which serves"):
+        ru.fit_target(lambda x, u: 0.5 * np.tanh(9 * x), ru.Domain(E=0, S=100), samples=10_000)
+
+
 def test_a_fit_refuses_points_outside_its_domain():
     g = ru.fit_target(lambda x, u: 0.3 * np.sin(x + u), ru.Domain(), samples=10_000)
-    for call in (lambda: ru.run(g, [3.0]), lambda: ru.run(g, [0.0], [3.0]), lambda: g([3.0], [0.0])):
+    for call in (
+        lambda: ru.run(g, [3.0]),
+        lambda: ru.run(g, [0.0], [3.0]),
+        lambda: g([3.0], [0.0]),
+        lambda: ru.sup_norm(g, ru.Domain(I=10)),
+        lambda: ru.filter_distance(g, g, ru.Domain(S=2), 3),
+        lambda: ru.run(ru.Graft(g, 0.1), [8.0]),
+        lambda: ru.run(ru.concatenate([g, g]), [0.0], [0.0, 8.0]),
+        lambda: ru.cascade(g, None, 2)([8.0, 0.0], [0.0]),
+        lambda: ru.run_with_noise(g, np.zeros(9), 3.0, 0),
+    ):
         with pytest.raises(ru.HypothesisError, match="outside"):
             call()
 

@@ -98,11 +98,13 @@ def _text(node: yaml.Node | None, name: str) -> Text:
 
 
 def _require_plain_commas(items: list[yaml.ScalarNode], name: str) -> None:
-    """Refuse a comma that may be inside a number: [256, 1,024] and [1,024,2,048], but not [64,256]."""
+    """Refuse a comma that may be inside a number: in [256, 1,024] and [16,384,65,536], but not in [64,256]."""
     gaps = [(a.value, b.value, b.start_mark.index - a.end_mark.index > 1) for a, b in pairwise(items)]
-    some_are_spaced = any(is_spaced for _, _, is_spaced in gaps)
+    rises = {(len(left), left) < (len(right), right) for left, right, _ in gaps}
+    # Where other commas have a space, any without one is suspect. So is one before three digits in a list that zigzags.
+    suspect = r"\d" if any(is_spaced for _, _, is_spaced in gaps) else r"0\d|\d{3}$" if len(rises) > 1 else r"0\d"
     for left, right, is_spaced in gaps:
-        if not is_spaced and left.isdigit() and re.match(r"\d" if some_are_spaced else r"0\d", right):
+        if not is_spaced and left.isdigit() and re.match(suspect, right):
             raise BookError(
                 f"In {name}, {left},{right} is ambiguous: it could be one number or two. Write numbers without "
                 "thousands separators and with a point for decimals, and put a space after each comma."

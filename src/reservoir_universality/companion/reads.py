@@ -71,9 +71,9 @@ def _digest(path: str) -> str | None:
 
 
 def named_in(code: Iterable[str], folder: Path) -> Reads:
-    """The files whose names stand in quotes in the code. Python does not see a C library or a program open those."""
+    """Any quoted text may name a file. Python reports no test for one, and no use by a C library or a program."""
     paths = {os.path.abspath(folder / os.path.expanduser(name)) for cell in code for _, name in _QUOTED.findall(cell)}
-    return {path: _digest(path) for path in sorted(paths) if os.path.isfile(path)}
+    return {path: _digest(path) for path in sorted(paths) if not os.path.isdir(path)}
 
 
 def collect(log: Path, named: Reads) -> Reads:

@@ -1,6 +1,6 @@
 """A lower bound on the error of every reservoir with n states and a linear readout."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence, ValuesView
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -32,7 +32,7 @@ class Floor(Immutable):
 
 
 def error_floor(
-    targets: Sequence[Target] | ArrayLike,
+    targets: Iterable[Target] | ArrayLike,
     states: int,
     T: int = 40,
     rng: Seed = 0,
@@ -54,6 +54,8 @@ def error_floor(
     1.0
     """
     states, rounds, rng = count("states", states), count("rounds", rounds, 0), np.random.default_rng(rng)
+    if isinstance(targets, Iterator | ValuesView):
+        targets = list(targets)
     if isinstance(targets, Sequence) and (not targets or isinstance(targets[0], System)):
         members, domain = as_targets(targets)  # type: ignore[arg-type]
         _require_room(steps_for(samples, T), len(members) * domain.D, states)

@@ -22,9 +22,10 @@ class _Noisy(System):
     rng: np.random.Generator
 
     def __init__(self, system: System, noise: float, rng: np.random.Generator) -> None:
-        self._set(D=system.D, E=system.E, system=system, noise=noise, rng=rng, _made_for=system._made_for)
+        self._set(D=system.D, E=system.E, system=system, noise=noise, rng=rng)
 
     def step(self, x: Array, u: Array) -> Array:
+        self.system.require_in_range(x, u)  # Noise can carry a state anywhere.
         return self.system.step(x, u) + self.rng.normal(0.0, self.noise, x.shape)
 
 

@@ -93,7 +93,7 @@ class SplineReservoir(Network):
         e = constant + weights @ table[starts].ravel()
         super().__init__(A, directions[owner, :D], directions[owner, D:], d, e)
         self._set(splines=Splines(directions, offsets, knots, table), weights=weights, constant=constant)
-        self._set(history=tuple(history), _slopes=slopes, domain=domain, _made_for=(domain,) if domain else ())
+        self._set(history=tuple(history), _slopes=slopes, domain=domain, _has_range=domain is not None)
 
     def step(self, x: Array, u: Array) -> Array:
         return self.splines(np.hstack([x, u])) @ self.weights.T + self.constant
@@ -104,6 +104,10 @@ class SplineReservoir(Network):
             batch = slice(first, first + _BATCH)
             states[batch] = System.trajectory(self, u[batch], starts[batch])
         return states
+
+    def require_in_range(self, x: Array, u: Array) -> None:
+        if self.domain:
+            self.domain.require_inputs(u)
 
     def floats_to_run(self, n: int, T: int) -> int:
         return (n + min(n, _BATCH)) * T * self.D + (n if T == 1 else min(n, _BATCH)) * 3 * len(self.splines.knots)

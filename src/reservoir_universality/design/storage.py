@@ -9,7 +9,6 @@ import json
 import os
 import zipfile
 from collections.abc import Callable, Mapping
-from numbers import Real
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -19,12 +18,13 @@ import numpy as np
 from ..measure.distance import Distance
 from ..measure.rates import Rate
 from ..systems.activations import Logistic, ReLU
-from ..systems.arguments import TooLargeError, count, finite, require_memory
+from ..systems.arguments import TooLargeError, count, real, require_memory
 from ..systems.composition import Cascade, Concatenation, cascade, concatenate
 from ..systems.domain import Domain
 from ..systems.files import write_whole
 from ..systems.gaussians import GaussianSystem
 from ..systems.graft import Graft
+from ..systems.immutable import is_ours
 from ..systems.linear import LinearSystem
 from ..systems.network import Network
 from ..systems.sigsas import SigSAS
@@ -68,7 +68,7 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     for kind in (
         *(Domain, ReLU, Logistic, Network, SinusoidSystem, GaussianSystem, LinearSystem, Graft, SigSAS, Spectrum),
         *(TargetClass, Distance, Rate, StepMeasure, Steps, Family, Groups, Grid, Covering, FittedSystem, Readout),
-        *(UniversalReservoir, Cost, Floor, PolynomialFeatures, WorstCase, Round, SplineReservoir),
+        *(UniversalReservoir, Cost, Floor, PolynomialFeatures, WorstCase, Round, SplineReservoir, Splines),
     )
 } | {
     Concatenation.__name__: concatenate,
@@ -141,30 +141,38 @@ def _floats_to_load(size: int) -> int:
     return size // 5
 
 
-def _is_numbers(item: object) -> bool:
-    """Whether this is a list of numbers, of such lists or of arrays, all of one shape."""
-    if not isinstance(item, list | tuple) or hasattr(item, "_fields"):
-        return isinstance(item, Real | np.ndarray | np.number)
+def _is_numbers(item: Any) -> bool:
+    """Whether this is a list of numbers or of rows, all of one shape. A tuple of arrays, such as (u, y), is not."""
+    if type(item) not in (list, tuple):
+        return abs(item) < 2**63 if isinstance(item, int) else isinstance(item, float | np.number | np.ndarray)
+    if isinstance(item, tuple) and any(isinstance(part, np.ndarray) for part in item):
+        return False
     return all(map(_is_numbers, item)) and len(set(map(np.shape, item))) <= 1
+
+
+def _as_array(item: Any) -> np.ndarray:
+    values = real("An array", item)
+    if np.isnan(values).any():
+        raise ValueError("An array that holds NaN is not saved.")
+    return np.asarray(item) if np.asarray(item).dtype.kind in "iub" else values  # An address must stay exact.
 
 
 def _describe(item: Any, name: str, arrays: dict[str, Any], is_argument: bool) -> Any:
     """The item's structure. Its arrays go into `arrays`, under names that start with `name`."""
     kind, prefix = type(item).__name__, name and f"{name}/"
-    if item is None or isinstance(item, str | Real | np.bool_):
+    if item is None or isinstance(item, str | int | float | np.integer | np.floating | np.bool_):
         return item.item() if isinstance(item, np.generic) else item
-    if isinstance(item, np.ndarray) or (not is_argument and _is_numbers(item)):
-        values = np.asarray(item) if is_argument else finite("An array", item)
-        # An address in a covering must stay exact.
-        arrays[name or "values"] = np.asarray(item) if np.asarray(item).dtype.kind in "iu" else values
+    if isinstance(item, np.ndarray) or (not is_argument and type(item) in (list, tuple) and _is_numbers(item)):
+        arrays[name or "values"] = item if is_argument else _as_array(item)
         return {"array": name or "values"}
     if type(item) in (list, tuple):
         return {kind: [_describe(part, f"{prefix}{j}", arrays, is_argument) for j, part in enumerate(item)]}
-    if isinstance(item, Mapping) and all(isinstance(key, str) for key in item):
-        return {"dict": {key: _describe(item[key], f"{prefix}{j}", arrays, False) for j, key in enumerate(item)}}
-    if kind not in _MAKERS or not type(item).__module__.startswith((__name__.partition(".")[0], "scipy.")):
+    if isinstance(item, Mapping):
+        keys = _describe(list(item), f"{prefix}keys", arrays, True)
+        return {"dict": [keys, *(_describe(item[key], f"{prefix}{j}", arrays, False) for j, key in enumerate(item))]}
+    if kind not in _MAKERS or not (is_ours(type(item)) or _MAKERS[kind] is _sparse):
         raise ValueError(
-            "Only the library's own objects, arrays, numbers, texts, lists, and dicts with text keys can be saved, "
+            "Only the library's own objects, arrays, numbers, texts, and lists and dicts of those can be saved, "
             f"but this is or holds a {kind}."
         )
     arguments = {}
@@ -180,9 +188,9 @@ def _assemble(structure: Any, archive: Mapping[str, Any]) -> Any:
     ((kind, content),) = structure.items()
     if kind == "array":
         return archive[content]
-    if kind in ("list", "tuple"):
-        return (list if kind == "list" else tuple)(_assemble(part, archive) for part in content)
-    if kind != "dict" and kind not in _MAKERS:
+    if kind in ("list", "tuple", "dict"):
+        parts = [_assemble(part, archive) for part in content]
+        return dict(zip(parts[0], parts[1:], strict=True)) if kind == "dict" else parts if kind == "list" else (*parts,)
+    if kind not in _MAKERS:
         raise ValueError(f"it holds an item of the unknown kind {kind!r}")
-    parts = {key: _assemble(part, archive) for key, part in content.items()}
-    return parts if kind == "dict" else _MAKERS[kind](**parts)
+    return _MAKERS[kind](**{key: _assemble(part, archive) for key, part in content.items()})

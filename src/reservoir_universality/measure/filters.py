@@ -75,6 +75,7 @@ def filter_distance(
     require_system("f", f)
     if readout is None:
         require_on_domain("f (with no readout)", f, domain)
+    require_memory(f"A readout of {domain.D:,} outputs", 3 * domain.D * f.D)
     selection = f.select(np.eye(domain.D) if readout is None else real("readout", readout))
     system = selection.system
     if (len(selection.readout), f.E) != (domain.D, domain.E):
@@ -82,14 +83,15 @@ def filter_distance(
         raise ValueError(f"The domain has (D, E) = {domain.D, domain.E}, but f with its readout has {found}.")
     floats = floats_to_search(g, system, T, effort)
     require_memory(f"The search over inputs of length {T:,} at effort {effort:g}", floats)
-    if map_distance is not None and map_distance.subject != subject_of(g, system, domain):
+    if map_distance is not None and getattr(map_distance, "subject", None) != subject_of(g, system, domain):
         raise ValueError(
-            "map_distance was measured on other maps or another domain. Pass what `sup_distance(g, f, domain)` "
-            "returned for this g and the map that the readout selects, or leave it out."
+            "map_distance is no Distance between these maps: it is for other maps or another domain. Pass what "
+            "`sup_distance` returned for this g and the map that the readout selects, or leave it out."
         )
 
     shares_start = x_init is not None and (system.D == domain.D or isinstance(system, Composition))
     race = Race(g, selection, start[None].copy(), system.start(start if shares_start else None), domain, washout)
+    system.require_in_range(race.f_init, domain._extremes()[1])
     upper, hint = math.inf, None
     is_plain = np.array_equal(selection.readout, np.eye(domain.D)) and np.array_equal(race.f_init, race.g_init)
     if is_plain and isinstance(g, Target) and g.domain == domain and g.P < domain.S:

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..systems.arguments import Array, count, nonnegative, require_memory
+from ..systems.arguments import Array, count, nonnegative, require_kind, require_memory
 from ..systems.domain import Domain
 from ..systems.linear import LinearSystem
 from ..systems.ridges import RidgeSystem
@@ -75,6 +75,7 @@ def sup_distance(
 
 def sup_norm(g: System, domain: Domain, rtol: float = 0.01, *, max_boxes: int | None = None) -> Distance:
     """Enclose sup ‖g(x, u)‖ₚ over the domain: `sup_distance` from the zero map."""
+    require_on_domain("g", g, domain)
     require_memory("The enclosure", floats_to_enclose(domain, 0))
     zero = LinearSystem(domain, *(np.broadcast_to(0.0, (domain.D, columns)) for columns in (domain.D, domain.E)))
     return sup_distance(g, zero, domain, rtol, max_boxes=max_boxes)
@@ -87,8 +88,11 @@ def floats_to_enclose(domain: Domain, entries: int) -> int:
 
 def require_on_domain(name: str, system: System, domain: Domain) -> None:
     require_system(name, system)
+    require_kind("domain", domain, Domain)
     if (system.D, system.E) != (domain.D, domain.E):
         raise ValueError(f"The domain has (D, E) = {domain.D, domain.E}, but {name} has {system.D, system.E}.")
+    if system._has_range:
+        system.require_in_range(*domain._extremes())
 
 
 @lru_cache(maxsize=32)

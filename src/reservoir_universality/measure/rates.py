@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..systems.arguments import finite
+from ..systems.arguments import entries, finite, require_memory
 
 
 class Rate(NamedTuple):
@@ -29,6 +29,7 @@ def fit_rate(sizes: ArrayLike, errors: ArrayLike) -> Rate:
     """
     from scipy import stats  # It takes most of a second to import.
 
+    require_memory("This fit", 5 * entries(errors))
     x, y = finite("sizes", sizes), finite("errors", errors)
     if x.ndim != 1 or y.shape[:1] != x.shape or len(np.unique(x)) < 2 or y.size < 3 or min(x.min(), y.min()) <= 0:
         raise ValueError("A rate needs two or more sizes, a row of errors for each, and three or more positive errors.")

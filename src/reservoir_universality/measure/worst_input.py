@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..systems.arguments import Array, Seed, count, require_memory
+from ..systems.arguments import Array, Seed, count, require_kind, require_memory
 from ..systems.domain import Domain, into_ball, norm, norm_gradient, sample_ball, sampling_floats
 from ..systems.system import Selection, System
 
@@ -17,6 +17,7 @@ def probe_inputs(domain: Domain, n: int, T: int, rng: Seed = None) -> Array:
     >>> probe_inputs(Domain(), n=8, T=20, rng=0).shape
     (8, 20, 1)
     """
+    require_kind("domain", domain, Domain)
     n, T, rng, E = count("n", n, 0), count("T", T, 0), np.random.default_rng(rng), domain.E
     require_memory(f"A batch of {n:,} inputs of length {T:,}", n * T * (E + sampling_floats(E, domain.p)) + T)
     u = sample_ball((n, T, E), domain.I, domain.p, rng, surface=False)

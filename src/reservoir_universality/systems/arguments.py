@@ -1,6 +1,7 @@
 """The library's errors, and the checks that every public function applies to its arguments."""
 
 import math
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -29,6 +30,11 @@ def require_memory(what: str, floats: float) -> None:
         size = f"{10**exponent:,.1f}" if exponent < 9 else f"10^{exponent:.0f}"
         limit = f"{MAX_BYTES / 2**30:g} GiB"
         raise TooLargeError(f"{what} is too large: it needs about {size} GiB of memory, and the limit is {limit}.")
+
+
+def require_kind(name: str, value: object, kind: type) -> None:
+    if not isinstance(value, kind):
+        raise ValueError(f"{name} must be a {kind.__name__}, but it is a {type(value).__name__}.")
 
 
 def count(name: str, value: Any, minimum: int = 1) -> int:
@@ -69,7 +75,7 @@ def real(name: str, value: ArrayLike) -> Array:
     if array.dtype == object:  # What pandas makes of a table with nullable columns.
         for where, entry in np.ndenumerate(array):
             if not isinstance(entry, Real):
-                raise ValueError(f"{name} must hold real numbers, with none missing, but has {entry!r} at {where}.")
+                raise ValueError(f"{name} must hold real numbers, with none missing, but has {entry!r:.60} at {where}.")
     elif array.dtype.kind not in "fiub":
         raise ValueError(f"{name} must hold real numbers, but its type is {array.dtype}.")
     return array.astype(np.float64, copy=False)
@@ -84,7 +90,7 @@ def entries(value: Any) -> int:
 
 def _first_masked(value: Any, ndim: int) -> tuple[int, ...] | None:
     """`np.asarray` drops a mask, also from the rows of a list, and leaves the fill values."""
-    if isinstance(value, list | tuple) and ndim > 1:
+    if isinstance(value, Sequence) and ndim > 1:
         found = ((i, _first_masked(row, ndim - 1)) for i, row in enumerate(value))
         return next(((i, *where) for i, where in found if where is not None), None)
     return tuple(np.argwhere(np.ma.getmask(value))[0].tolist()) if np.ma.is_masked(value) else None

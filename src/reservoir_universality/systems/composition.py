@@ -28,6 +28,11 @@ class Composition(System):
     def H(self) -> int:
         """The number of hidden nodes."""
 
+    def require_in_range(self, x: Array, u: Array) -> None:
+        if self._has_range:
+            for part, _, reads in self._blocks():
+                part.require_in_range(_argument(x, reads), u)
+
     def pullback(self, x: Array, u: Array, cotangent: Array) -> Array:
         gradient = np.zeros((len(x), self.D + self.E))
         for part, writes, reads in self._blocks():
@@ -109,7 +114,7 @@ class Concatenation(Composition):
     def __init__(self, components: Sequence[System]) -> None:
         edges = np.cumsum([0, *(f.D for f in components)]).tolist()
         self._set(components=tuple(components), _edges=edges, D=edges[-1], E=components[0].E)
-        self._set(_made_for=tuple(dict.fromkeys(domain for f in components for domain in f._made_for)))
+        self._set(_has_range=any(f._has_range for f in components))
 
     @property
     def H(self) -> int:
@@ -182,7 +187,7 @@ class Cascade(Composition):
 
     def __init__(self, system: System, x_init: Array, order: int) -> None:
         self._set(system=system, x_init=frozen("x_init", x_init, D=system.D), order=order)
-        self._set(D=order * system.D, E=system.E, _made_for=system._made_for)
+        self._set(D=order * system.D, E=system.E, _has_range=system._has_range)
         require_memory(f"The state of a cascade of order {order:,}", self.D)
 
     @property

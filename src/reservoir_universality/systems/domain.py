@@ -116,6 +116,11 @@ class Domain(Immutable):
         x = sample_ball((n, self.D), self.S, self.p, rng, surface)
         return x, sample_ball((len(x), self.E), self.I, self.p, rng, surface)
 
+    def _extremes(self) -> tuple[Array, Array]:
+        """Two states and two inputs, on an axis and on the diagonal. Another ball that holds them holds these balls."""
+        x, u = (np.vstack([np.eye(1, n), np.full(n, max(n, 1) ** (-1 / self.p))]) for n in (self.D, self.E))
+        return self.S * x, self.I * u
+
     def require_inputs(self, u: Array) -> Array:
         """Refuse inputs outside the ball. Return them, with any that only rounding put outside moved to its edge."""
         return self._inside("input u", u, "I", self.I)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arguments import Array, entries, frozen, require_memory
+from .arguments import Array, entries, frozen, require_kind, require_memory
 from .domain import Domain
 from .system import Planes
 from .targets import Spectrum, Target, size_of_sums
@@ -28,6 +28,7 @@ class GaussianSystem(Target):
     widths: Array
 
     def __init__(self, domain: Domain, amplitudes: ArrayLike, centres: ArrayLike, widths: ArrayLike) -> None:
+        require_kind("domain", domain, Domain)
         require_memory("This sum of bumps", 3 * (entries(amplitudes) + entries(centres)))
         A = frozen("amplitudes", amplitudes, D=domain.D, K=None)
         centres = frozen("centres", centres, **{"K": A.shape[1], "D + E": domain.Q})

@@ -36,7 +36,7 @@ class Graft(System):
         z = x0 + np.eye(1, g.D)[0] * (radius if x0[0] <= 0 else -radius)
         if g.domain.norm(z) > g.domain.S:
             raise HypothesisError(f"Proposition 52 needs z in the ball, but radius = {radius:g} is too large for that.")
-        self._set(base=g, radius=radius, smooth=smooth, D=g.D, E=g.E, v0=v0)
+        self._set(base=g, radius=radius, smooth=smooth, D=g.D, E=g.E, v0=v0, _has_range=g._has_range)
         self._set(x0=frozen("x0", x0, D=g.D), z=frozen("z", z, D=g.D))
 
     @property
@@ -45,6 +45,9 @@ class Graft(System):
         domain = self.base.domain
         lipschitz = self.D ** (1 / domain.p) * self.base.M / domain.radii.min()
         return float(self.radius * (1 + 2 * lipschitz))
+
+    def require_in_range(self, x: Array, u: Array) -> None:
+        self.base.require_in_range(x, u)
 
     def _gauge(self, offsets: Array) -> tuple[Array, Array]:
         """A norm that is 1 on the edge of the bump, and its gradient."""

@@ -1,6 +1,7 @@
 """The one way in which the library's objects are immutable, and stay so when they are copied or pickled."""
 
 import hashlib
+import uuid
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -35,10 +36,16 @@ class Immutable:
 
     @cached_property
     def _fingerprint(self) -> str:
-        """The same for two objects of one class that hold the same values."""
+        """The same for two of the library's objects that are of one class and hold the same values."""
+        if not is_ours(type(self)):  # Another class may depend on anything, so its object equals only itself.
+            return uuid.uuid4().hex
         digest = hashlib.sha256(type(self).__qualname__.encode())
         _feed(digest.update, tuple(sorted(self.__getstate__().items())))
         return digest.hexdigest()
+
+
+def is_ours(kind: type) -> bool:
+    return kind.__module__.partition(".")[0] == __name__.partition(".")[0]
 
 
 def _read_only(value: Any) -> Any:
@@ -52,8 +59,8 @@ def _read_only(value: Any) -> Any:
 
 
 def _feed(update: Callable[[Any], None], value: object) -> None:
-    if isinstance(value, tuple | dict):
-        for part in (len(value), *(value.items() if isinstance(value, dict) else value)):
+    if isinstance(value, tuple):
+        for part in (len(value), *value):
             _feed(update, part)
     elif isinstance(value, np.ndarray):
         update(f"{value.dtype}{value.shape}".encode())

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .activations import LINEAR
-from .arguments import Array, frozen, require_memory
+from .arguments import Array, frozen, require_kind, require_memory
 from .domain import Domain
 from .ridges import RidgeSystem
 from .targets import SLOW, Spectrum, Target, operator_norm_bound
@@ -20,6 +20,7 @@ class LinearSystem(RidgeSystem, Target):
     """
 
     def __init__(self, domain: Domain, transition: ArrayLike, gain: ArrayLike, offset: ArrayLike | None = None) -> None:
+        require_kind("domain", domain, Domain)
         D = domain.D
         require_memory(f"A linear system with D = {D:,}", 6 * D * domain.Q)
         transition, gain = frozen("transition", transition, D=D, columns=D), frozen("gain", gain, D=D, E=domain.E)

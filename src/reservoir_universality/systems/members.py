@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arguments import Array, Seed, count, require_memory
+from .arguments import Array, Seed, count, require_kind, require_memory
 from .domain import norm
 from .gaussians import GaussianSystem
 from .linear import LinearSystem
@@ -18,6 +18,7 @@ def random_members(G: TargetClass, n: int, rng: Seed = None, *, terms: int = 4) 
     >>> all(g in G for g in random_members(G, 10, rng=0))
     True
     """
+    require_kind("G", G, TargetClass)
     rng, terms = np.random.default_rng(rng), count("terms", terms)
     n, normal, D, Q = count("n", n), rng.standard_normal, G.domain.D, G.domain.Q
     require_memory(f"A list of {n:,} targets", (n + 2) * (2 * terms * (D + Q + 1) + TARGET_FLOATS) + 2 * D**2)
@@ -31,6 +32,7 @@ def extreme_members(G: TargetClass) -> dict[str, Target]:
     >>> extreme_members(TargetClass(Domain(), M=2.0, L=0.6, P=0.8))["one sine"]
     SinusoidSystem(D=1, E=1, M=2, L=0.6, P=0.8)
     """
+    require_kind("G", G, TargetClass)
     domain = G.domain
     require_memory(f"The extreme members for D = {domain.D:,}", 32 * domain.D * domain.Q)
     D, E, each, zeros = domain.D, domain.E, np.eye(domain.D), np.zeros(domain.D)

@@ -44,7 +44,7 @@ def run(system: System, u: ArrayLike, x_init: ArrayLike | None = None, *, readou
         system, start = selection.system, np.ascontiguousarray(start[:, selection.kept])
         floats += n * shape[-1] * len(selection.readout)
     require_memory("The trajectory", floats + system.floats_to_run(n, shape[-1]))
-    system.require_inputs(inputs)
+    system.require_in_range(start, inputs)
     states = system.trajectory(np.ascontiguousarray(inputs).reshape(n, shape[-1], system.E), start)
     states = states.reshape(*shape, system.D)
     return selection.read(states) if selection else states

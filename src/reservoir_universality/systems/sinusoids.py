@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .activations import SINE
-from .arguments import Array, entries, frozen, require_memory
+from .arguments import Array, entries, frozen, require_kind, require_memory
 from .domain import Domain, norm
 from .ridges import RidgeSystem
 from .targets import Spectrum, Target, operator_norm_bound, size_of_sums
@@ -22,6 +22,7 @@ class SinusoidSystem(RidgeSystem, Target):
     phases: Array
 
     def __init__(self, domain: Domain, amplitudes: ArrayLike, frequencies: ArrayLike, phases: ArrayLike) -> None:
+        require_kind("domain", domain, Domain)
         require_memory("This sum of sinusoids", 4 * (entries(amplitudes) + entries(frequencies)) + 2 * domain.D**2)
         A = frozen("amplitudes", amplitudes, D=domain.D, K=None)
         omega = frozen("frequencies", frequencies, **{"K": A.shape[1], "D + E": domain.Q})

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arguments import Array, finite, frozen, require_memory
-from .domain import Domain
 from .immutable import Immutable
 
 if TYPE_CHECKING:
@@ -35,7 +34,7 @@ class System(Immutable, ABC):
 
     D: int
     E: int
-    _made_for: tuple[Domain, ...] = ()  # A fit or a design means nothing on inputs beyond these.
+    _has_range = False  # Whether `require_in_range` can refuse anything.
 
     def __call__(self, x: ArrayLike, u: ArrayLike | None = None) -> Array:
         """g(x, u) for x of shape (..., D) and u of shape (..., E); leading axes broadcast."""
@@ -81,9 +80,8 @@ class System(Immutable, ABC):
         """About how many numbers `trajectory` holds at its peak, for n inputs of length T."""
         return n * (T + 3) * self.D
 
-    def require_inputs(self, u: Array) -> None:
-        for domain in self._made_for:
-            domain.require_inputs(u)
+    def require_in_range(self, x: Array, u: Array) -> None:
+        """Refuse states (n, D) and inputs (..., E) beyond those that a fit or a design was made for."""
 
     def as_ridges(self) -> "RidgeSystem | None":
         """The same map as one hidden layer, if it is one. `sup_distance` is much faster on those."""
@@ -112,7 +110,7 @@ class System(Immutable, ABC):
         shape = np.broadcast_shapes(states.shape[:-1], inputs.shape[:-1])
         n = math.prod(shape)
         require_memory(f"Evaluating at {n:,} points", n * (self.D + self.E + extra) + self.floats_to_run(n, 1))
-        self.require_inputs(inputs)
+        self.require_in_range(states.reshape(-1, self.D), inputs)
         states, inputs = (np.broadcast_to(a, (*shape, a.shape[-1])).reshape(n, a.shape[-1]) for a in (states, inputs))
         return states, inputs, shape
 
@@ -139,5 +137,5 @@ def require_system(name: str, system: object) -> None:
     if not isinstance(system, System):
         raise ValueError(
             f"{name} must be a system, such as a target or a Network, but it is a {type(system).__name__}. "
-            "`fit_target` makes a target of a Python function."
+            "`fit_target` makes a target of a Python function, and a UniversalReservoir runs by `R.run(u, W)`."
         )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arguments import Array, HypothesisError, count, nonnegative, positive, require_memory
+from .arguments import Array, HypothesisError, count, nonnegative, positive, require_kind, require_memory
 from .domain import ROUNDING, Domain, norm
 from .immutable import Immutable
 from .system import System
@@ -46,7 +46,7 @@ class Target(System):
         return 0
 
     def _set_constants(self, M: float, L: float, P: float) -> None:
-        if not np.isfinite([M, L, P]).all():
+        if not all(map(math.isfinite, (M, L, P))):
             raise ValueError(f"The target's constants overflow: M = {M:g}, L = {L:g} and P = {P:g}. Scale it down.")
         self._set(M=float(M), L=float(L), P=float(P))
 
@@ -78,8 +78,8 @@ def require_target(g: object) -> None:
 
 def size_of_sums(weights: Array, terms: Array) -> float:
     """An upper bound for the largest entry of |weights @ terms|, also where its terms cancel."""
-    rounding = 2.0**-50 * (np.count_nonzero(weights * terms, axis=1) - 1).clip(0) * (np.abs(weights) @ np.abs(terms))
-    return float(np.max(np.abs(weights @ terms) + rounding))
+    rounding = np.abs(weights) @ np.abs(terms) * (2.0**-52 * (2 * len(terms) - 2))
+    return float((np.abs(weights @ terms) + rounding).max())
 
 
 def operator_norm_bound(matrix: Array, domain: Domain) -> float:
@@ -110,6 +110,7 @@ class TargetClass(Immutable):
     P: float
 
     def __post_init__(self) -> None:
+        require_kind("domain", self.domain, Domain)
         self._set(M=positive("M", self.M), L=nonnegative("L", self.L), P=nonnegative("P", self.P))
         if self.P >= self.domain.S:
             raise HypothesisError(

@@ -4,7 +4,7 @@ import math
 
 from ..measure.filters import filter_error_bound
 from ..systems.activations import Activation, Logistic, as_activation
-from ..systems.arguments import HypothesisError, count, positive
+from ..systems.arguments import HypothesisError, count, positive, require_kind
 from ..systems.domain import Domain
 from ..systems.targets import TargetClass
 
@@ -25,6 +25,7 @@ def scalar_error_bound(Q: int, M: float, N: int, activation: Activation | None =
 
 def map_error_bound(domain: Domain, M: float, N: int, activation: Activation | None = None) -> float:
     """Lemma 18: D^(1/p) times the bound for one output. Adding Γ gives Lemma 35's p(N, Γ)."""
+    require_kind("domain", domain, Domain)
     return domain.D ** (1 / domain.p) * scalar_error_bound(domain.Q, M, N, activation)
 
 
@@ -59,6 +60,7 @@ def smallest_order(S: float, L: float, error: float) -> int:
 
 def allowed_map_error(G: TargetClass, epsilon: float, T: int) -> float:
     """The largest error between maps for which Lemma 21 applies and promises ε over T steps."""
+    require_kind("G", G, TargetClass)
     allowed = min(G.margin, positive("epsilon", epsilon) / filter_error_bound(1.0, G.L, T))
     if allowed < 1e-100 * G.M:
         raise ValueError(f"With L = {G.L:g} and T = {T}, ε = {epsilon:g} needs a map error below 1e-100·M. Shorten T.")

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from ..systems.arguments import Array, TooLargeError, finite, require_memory
+from ..systems.arguments import Array, TooLargeError, finite, require_memory, shaped
 
 _MAX_CASES, _MAX_PROGRAMMED = 5_000_000, 12
 
@@ -17,7 +17,10 @@ def sign_patterns(values: Array, thresholds: Array | float) -> int:
     >>> sign_patterns(np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), thresholds=0.5)
     4
     """
-    packed = np.ascontiguousarray(np.packbits(finite("values", values) >= finite("thresholds", thresholds), axis=1))
+    values, thresholds = shaped("values", values, hypotheses=None, K=None), finite("thresholds", thresholds)
+    if thresholds.shape not in ((), (1,), values.shape[1:]):
+        raise ValueError(f"Give one threshold, or one for each of {values.shape[1]} inputs, not {thresholds.shape}.")
+    packed = np.ascontiguousarray(np.packbits(values >= thresholds, axis=1))
     return len(np.unique(packed.view(f"V{packed.shape[1]}")))
 
 
@@ -31,17 +34,21 @@ def linear_sign_patterns(states: Array) -> int:
     """
     from scipy.optimize import linprog
 
-    states = finite("states", states)
-    K, width = states.shape
+    states = shaped("states", states, K=None, states=None)
+    K = len(states)
     if K > _MAX_PROGRAMMED:
         raise TooLargeError(f"The 2^{K} patterns are too many to try. Use at most {_MAX_PROGRAMMED} inputs.")
-    require_memory("The linear programme", 30 * states.size)
-    for axis in (0, 1):  # Scaling an input or a state changes no sign, and the solver's tolerances are absolute.
+    require_memory("The linear programme", 5 * states.size)
+    # The solver's tolerances are absolute. Scaling an input changes no sign, and nor does another basis of states.
+    for axis in (0, 1):
         sizes = np.abs(states).max(axis=axis, keepdims=True)
         states = states / np.where(sizes > 0, sizes, 1.0)
+    basis, strengths, _ = np.linalg.svd(states, full_matrices=False)
+    states = basis * (strengths > K * np.finfo(float).eps * strengths[0])
     patterns = (np.array(signs)[:, None] for signs in itertools.product((-1, 1), repeat=K))
     return sum(
-        linprog(np.zeros(width), -signs * states, -np.ones(K), bounds=(None, None)).success for signs in patterns
+        linprog(np.zeros(len(strengths)), -signs * states, -np.ones(K), bounds=(None, None)).success
+        for signs in patterns
     )
 
 
@@ -51,7 +58,7 @@ def largest_shattered(values: Array) -> int:
     >>> largest_shattered(np.array([[0, 0], [1, 1], [2, 2], [3, 3]]))
     1
     """
-    values = finite("values", values)
+    values = shaped("values", values, hypotheses=None, inputs=None)
     require_memory(f"The search of a table of shape {values.shape}", 3 * len(values) * values.size)
     splits = [values[:, k] >= np.unique(values[:, k])[1:, None] for k in range(values.shape[1])]
     # Each survivor is a shattered set's last input, and the labels that it gives the hypotheses.

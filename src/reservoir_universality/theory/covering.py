@@ -42,9 +42,10 @@ class Covering(Immutable):
         # Each of the five groups may spend a fifth of an output's share of Γ.
         share = Gamma / (5 * domain.D ** (1 / domain.p))
         groups = zip(family.limits, family.sensitivities, family.shapes, strict=True)
-        grids = [Grid(limit, share / (gain * n), size, domain.q) for limit, gain, (n, size) in groups]
-        if any(grid.radius < 1e-300 * grid.limit for grid in grids):
+        balls = [(limit, share / (gain * n), size) for limit, gain, (n, size) in groups]
+        if any(radius <= 1e-300 * limit for limit, radius, _ in balls):
             raise TooLargeError(f"Gamma = {Gamma:g} is too small for float64 to describe its grid at this N. Raise it.")
+        grids = [Grid(*ball, domain.q) for ball in balls]
         self._set(family=family, domain=domain, M=family.M, N=family.N, Gamma=Gamma, grids=Groups(*grids))
         self._set(activation=family.activation)
 

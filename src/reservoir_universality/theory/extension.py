@@ -5,11 +5,19 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from ..measure.maps import sup_norm
-from ..systems.arguments import Array, HypothesisError, TooLargeError, count, nonnegative, positive, require_memory
+from ..systems.arguments import (
+    Array,
+    HypothesisError,
+    TooLargeError,
+    count,
+    nonnegative,
+    positive,
+    require_kind,
+    require_memory,
+)
 from ..systems.domain import Domain, norm
 from ..systems.sinusoids import SinusoidSystem
 from .lattice import fit_sinusoids, lattice, samples_for
@@ -18,6 +26,7 @@ from .probe import Probe, StateMap, chebyshev_points
 _BANDWIDTHS = (3.0, 4.5, 6.0, 9.0, 12.0, 18.0, 27.0, 40.0, 60.0, 90.0, 135.0, 200.0, 300.0, 450.0)
 _QUICK_FREQUENCIES, _MAX_FREQUENCIES = 600, 4000
 _MAX_DIMENSION = 4
+_SMALLER_RADII = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 
 
 class FittedSystem(SinusoidSystem):
@@ -30,6 +39,7 @@ class FittedSystem(SinusoidSystem):
 
     residual: float
     resolution: float
+    _has_range = True
 
     def __init__(
         self,
@@ -43,14 +53,11 @@ class FittedSystem(SinusoidSystem):
         super().__init__(domain, amplitudes, frequencies, phases)
         P = sup_norm(self, domain, rtol=0.002, max_boxes=100_000).upper
         self._set_constants(self.M, min(self.L, _certified_lipschitz(self)), min(self.P, P))
-        self._set(residual=nonnegative("residual", residual), resolution=float(resolution), _made_for=(domain,))
+        self._set(residual=nonnegative("residual", residual), resolution=float(resolution))
 
-    def start(self, x_init: ArrayLike | None) -> Array:
-        return self.domain.require_states(super().start(x_init), "x_init")
-
-    def _points(self, x: ArrayLike, u: ArrayLike | None, extra: int = 0) -> tuple[Array, Array, tuple[int, ...]]:
-        states, inputs, shape = super()._points(x, u, extra)
-        return self.domain.require_states(states), inputs, shape
+    def require_in_range(self, x: Array, u: Array) -> None:
+        self.domain.require_states(x)
+        self.domain.require_inputs(u)
 
     def __repr__(self) -> str:
         return f"{super().__repr__()[:-1]}; residual {self.residual:.2g}, searched to width {self.resolution:.2g})"
@@ -72,6 +79,7 @@ def fit_target(
     >>> g.residual < 1e-6, g.M < 1.5, round(g.L, 2), round(g.P, 2), round(g.resolution, 3)
     (True, True, 0.5, 0.48, 0.001)
     """
+    require_kind("domain", domain, Domain)
     tolerance = 1e-6 * domain.S if tolerance is None else positive("tolerance", tolerance)
     if domain.Q > _MAX_DIMENSION:
         raise TooLargeError(f"A fit needs D + E ≤ {_MAX_DIMENSION}, but D + E = {domain.Q}: the lattice is too large.")
@@ -121,12 +129,16 @@ def _candidates(probe: Probe, tolerance: float, misses: list[float]) -> Iterator
 
 
 def _refusal(probe: Probe, tolerance: float, miss: float) -> str:
-    """Why no fit serves, with a tolerance that was tried and does."""
+    """Why no fit serves. A radius or a tolerance that it names was tried, and does."""
     if flaw := probe.flaw(tolerance):
         cause, cure = f"is not smooth enough (A2-1, Remark 4): it has {flaw}", "Round that off"
     else:
         cause = "has no kink or jump that a search could find, but is too steep for the fit's frequencies"
-        cure = "Make its steepest or narrowest part gentler"
+        cause, cure = f"{cause}, or rough in a higher derivative", "Make its steepest or narrowest part gentler"
+        if (smaller := probe.in_ball(_SMALLER_RADII)) and isinstance(
+            _fitted(smaller, tolerance * smaller.domain.S / probe.domain.S), FittedSystem
+        ):
+            return f"No fit is within {tolerance:.3g}. The function {cause}. {cure}, or take S = {smaller.domain.S:g}, which serves."
     looser = (float(f"{factor * max(miss, tolerance):.1g}") for factor in (4, 16))
     serves = next((t for t in looser if t < probe.size and isinstance(_fitted(probe, t), FittedSystem)), None)
     other = f", or pass tolerance={serves:g}, which is met" if serves else ""

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..measure.maps import require_on_domain
 from ..systems.activations import Activation, Logistic, ReLU, as_activation
-from ..systems.arguments import Array, count, finite, positive, require_memory
+from ..systems.arguments import Array, count, finite, positive, require_kind, require_memory
 from ..systems.domain import ROUNDING, Domain, norm
 from ..systems.immutable import Immutable
 from ..systems.network import Network
@@ -43,6 +43,7 @@ class Family(Immutable):
     activation: Activation = field(default_factory=ReLU)
 
     def __post_init__(self) -> None:
+        require_kind("domain", self.domain, Domain)
         self._set(M=positive("M", self.M), N=count("N", self.N), activation=as_activation(self.activation))
 
     @property

@@ -2,14 +2,26 @@
 
 import math
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
-from ..systems.arguments import Array, Indices, TooLargeError, finite, nonnegative, positive, require_memory, shaped
-from ..systems.domain import into_ball, norm
+from ..systems.arguments import (
+    Array,
+    Indices,
+    TooLargeError,
+    count,
+    finite,
+    nonnegative,
+    positive,
+    require_memory,
+    shaped,
+)
+from ..systems.domain import Domain, into_ball, norm
 from ..systems.immutable import Immutable
 
 _FINEST = 2**52
+_LARGEST_POWER = 16
 
 
 @dataclass(frozen=True)
@@ -28,6 +40,10 @@ class Grid(Immutable):
     radius: float
     dimension: int = 1
     q: float = math.inf
+
+    def __post_init__(self) -> None:
+        self._set(limit=positive("limit", self.limit), radius=positive("radius", self.radius))
+        self._set(dimension=count("dimension", self.dimension, 0), q=Domain(p=self.q).p)
 
     @property
     def is_cube(self) -> bool:
@@ -84,7 +100,9 @@ def covering_radius(centres: Array, points: Array, q: float) -> float:
 
     centres, points = _cloud("centres", centres), _cloud("points", points)
     require_memory("The search for the nearest centres", 5 * (centres.size + points.size))
-    # The tree compares q-th powers, which overflow or vanish at other scales. A power of two divides exactly.
+    # The tree compares q-th powers, which overflow or vanish for a large q, or at scales far from 1.
+    if _LARGEST_POWER < q < math.inf:
+        return float(reduce(np.minimum, (norm(points - centre, q) for centre in centres)).max())
     unit = 2.0 ** np.frexp(max(np.abs(centres).max(), np.abs(points).max()))[1]
     nearest = KDTree(centres / unit).query(points / unit, p=q)[1]
     return float(norm(points - centres[nearest], q).max())
@@ -108,4 +126,4 @@ def covering_number_bound(limit: float, radius: float, dimension: int | None = N
     """Lemma 56 for the interval [−limit, limit], or Lemma 57 for a ball of this dimension, scaled by Lemma 55."""
     ratio = nonnegative("limit", limit) / positive("radius", radius)
     with np.errstate(over="ignore"):
-        return ratio + 1 if dimension is None else float(np.float64(2 * ratio + 1) ** dimension)
+        return ratio + 1 if dimension is None else float(np.float64(2 * ratio + 1) ** count("dimension", dimension, 0))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -36,7 +37,7 @@ class Probe:
     """A function, and its values at `points` that no fit has seen. The worst misses of a sweep join them."""
 
     def __init__(self, function: StateMap, domain: Domain, samples: int) -> None:
-        self.function, self.domain = function, domain
+        self.function, self.domain, self._samples = function, domain, samples
         rng = np.random.default_rng(0)  # Fixed, so that one function always gives one target.
         inside, edge = (np.hstack(domain.sample(4000, rng, surface=edge)) for edge in (False, True))
         self.points = np.vstack([inside, edge, chebyshev_points(domain, 4000, rng), np.zeros(domain.Q)])
@@ -75,22 +76,27 @@ class Probe:
         """Refuse a function that breaks A2-3. Another radius is advised only if the function keeps to it."""
         if self.size < self.domain.S:
             return
-        radii = (float(f"{factor * self.domain.S:.3g}") for factor in _OTHER_RADII)
-        advice = next(
-            (f"It stays inside with S = {S:g}." for S in radii if self._stays_inside(S)),
+        advice = (
             "So it does for every S that was tried, from a hundredth to a hundred times this one. "
-            "Scale the function down, or try a smaller I, another p or other coordinates.",
+            "Scale the function down, or try a smaller I, another p or other coordinates."
         )
+        if other := self.in_ball(_OTHER_RADII):
+            advice = f"It stays inside with S = {other.domain.S:g}."
         raise HypothesisError(
             f"The function leaves the ball: A2-3 needs ‖g‖ < S = {self.domain.S:g}, but it reaches {self.size:.4g} at "
             f"{_place(self.points[self.domain.norm(self.values).argmax()])}. {advice}"
         )
 
-    def _stays_inside(self, S: float) -> bool:
-        try:
-            return Probe(self.function, replace(self.domain, S=S), _CHUNK).size < 0.99 * S
-        except Exception:  # The function need not be defined beyond the domain that it came with.
-            return False
+    def in_ball(self, factors: tuple[float, ...]) -> "Probe | None":
+        """The probe on the first of these multiples of S within which the function stays."""
+        for factor in factors:
+            with suppress(Exception):  # The function need not be defined beyond the domain that it came with.
+                other = Probe(
+                    self.function, replace(self.domain, S=float(f"{factor * self.domain.S:.3g}")), self._samples
+                )
+                if other.size < other.domain.S:
+                    return other
+        return None
 
     def residual(self, fit: SinusoidSystem) -> float:
         """The worst gap on `points`, refined by ever smaller random moves."""

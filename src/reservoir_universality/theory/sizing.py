@@ -3,7 +3,7 @@
 import math
 
 from ..systems.activations import Activation, Logistic, ReLU
-from ..systems.arguments import count, positive
+from ..systems.arguments import count, positive, require_kind
 from ..systems.targets import TargetClass
 from .bounds import allowed_map_error, map_error_bound, smallest_N, smallest_order
 from .universal import UniversalReservoir
@@ -23,6 +23,7 @@ def reservoir_for(G: TargetClass, epsilon: float, T: int | None = None, *, sigmo
     >>> R.N, R.order, R.error_bound() <= 0.45
     (4715, 8, True)
     """
+    require_kind("G", G, TargetClass)
     epsilon, order = positive("epsilon", epsilon), None
     if T is None:
         G.require_contraction("Theorem 41")
@@ -49,6 +50,7 @@ def balanced_cascade(G: TargetClass, N: int, scale: float, *, sigmoid: bool = Fa
     >>> R.Gamma, R.order
     (0.02, 9)
     """
+    require_kind("G", G, TargetClass)
     G.require_contraction("Proposition 45")
     root = math.sqrt(count("N", N))
     order, activation = smallest_order(0.5, G.L, 1 / root), Logistic(root) if sigmoid else ReLU()
@@ -57,11 +59,13 @@ def balanced_cascade(G: TargetClass, N: int, scale: float, *, sigmoid: bool = Fa
 
 def rate_constant(G: TargetClass, scale: float) -> float:
     """A constant C with which `balanced_cascade`'s error is at most C / √N for ReLUs: Proposition 45(i)."""
+    require_kind("G", G, TargetClass)
     G.require_contraction("Proposition 45")
-    return 2 * G.domain.S + (map_error_bound(G.domain, G.M, 1) + scale) / (1 - G.L)
+    return 2 * G.domain.S + (map_error_bound(G.domain, G.M, 1) + positive("scale", scale)) / (1 - G.L)
 
 
 def log10_nodes_bound(G: TargetClass, N: int) -> float:
     """The logarithm of N^(12D(D+E+2)N + 3D + 2), Proposition 45(ii)'s order for the number of hidden nodes."""
+    require_kind("G", G, TargetClass)
     D = G.domain.D
     return (12 * D * (G.domain.Q + 2) * N + 3 * D + 2) * math.log10(count("N", N))

@@ -11,7 +11,7 @@ from ..measure.distance import Distance
 from ..measure.filters import filter_error_bound
 from ..measure.maps import floats_to_enclose, sup_distance
 from ..systems.activations import Activation
-from ..systems.arguments import Array, HypothesisError, Indices, Seed, count, require_memory
+from ..systems.arguments import Array, HypothesisError, Indices, Seed, count, require_kind, require_memory
 from ..systems.composition import cascade
 from ..systems.domain import ROUNDING
 from ..systems.immutable import Immutable
@@ -78,6 +78,7 @@ class UniversalReservoir(Immutable):
         activation: Activation | None = None,
         x_init: ArrayLike | None = None,
     ) -> None:
+        require_kind("G", G, TargetClass)
         covering = Covering(G.domain, G.M, N, Gamma, activation=activation)
         self._set(G=G, covering=covering, N=covering.N, Gamma=covering.Gamma, activation=covering.activation)
         self._set(order=None if order is None else count("order", order), x_init=G.domain.initial_state(x_init))

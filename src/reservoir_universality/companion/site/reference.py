@@ -24,6 +24,7 @@ _FOR_SUBCLASSES = {
     "backpropagate",
     "as_ridges",
     "start",
+    "require_in_range",
     "floats_to_run",
     "spectrum_size",
     "select",

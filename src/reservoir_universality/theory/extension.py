@@ -131,18 +131,28 @@ def _candidates(probe: Probe, tolerance: float, misses: list[float]) -> Iterator
 def _refusal(probe: Probe, tolerance: float, miss: float) -> str:
     """Why no fit serves. A radius or a tolerance that it names was tried, and does."""
     if flaw := probe.flaw(tolerance):
-        cause, cure = f"is not smooth enough (A2-1, Remark 4): it has {flaw}", "Round that off"
+        cause, other = f"is not smooth enough (A2-1, Remark 4): it has {flaw}. Round that off", ""
     else:
-        cause = "has no kink or jump that a search could find, but is too steep for the fit's frequencies"
-        cause, cure = f"{cause}, or rough in a higher derivative", "Make its steepest or narrowest part gentler"
-        if (smaller := probe.in_ball(_SMALLER_RADII)) and isinstance(
-            _fitted(smaller, tolerance * smaller.domain.S / probe.domain.S), FittedSystem
-        ):
-            return f"No fit is within {tolerance:.3g}. The function {cause}. {cure}, or take S = {smaller.domain.S:g}, which serves."
-    looser = (float(f"{factor * max(miss, tolerance):.1g}") for factor in (4, 16))
-    serves = next((t for t in looser if t < probe.size and isinstance(_fitted(probe, t), FittedSystem)), None)
-    other = f", or pass tolerance={serves:g}, which is met" if serves else ""
-    return f"No fit is within {tolerance:.3g}. The function {cause}. {cure}{other}."
+        cause = (
+            "has no kink or jump that a search could find, but is too steep for the fit's frequencies, or rough in a "
+            "higher derivative. Make its steepest or narrowest part gentler"
+        )
+        other = _smaller_ball(probe, tolerance)
+    return f"No fit is within {tolerance:.3g}. The function {cause}{other or _looser(probe, max(miss, tolerance))}."
+
+
+def _smaller_ball(probe: Probe, tolerance: float) -> str:
+    smaller = probe.in_ball(_SMALLER_RADII)
+    if smaller and isinstance(_fitted(smaller, tolerance * smaller.domain.S / probe.domain.S), FittedSystem):
+        return f", or take S = {smaller.domain.S:g}, which serves"
+    return ""
+
+
+def _looser(probe: Probe, miss: float) -> str:
+    for tolerance in (float(f"{factor * miss:.1g}") for factor in (4, 16)):
+        if tolerance < probe.size and isinstance(_fitted(probe, tolerance), FittedSystem):
+            return f", or pass tolerance={tolerance:g}, which is met"
+    return ""
 
 
 def _certified_lipschitz(g: SinusoidSystem) -> float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 from hypothesis import strategies as st
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
 import reservoir_universality as ru
 
@@ -15,7 +15,25 @@ domains = st.builds(
     I=st.sampled_from([0.3, 1.0]),
     p=st.sampled_from([1.0, 1.5, 2.0, 3.0, np.inf]),
 )
-activations = st.sampled_from([ru.ReLU(), ru.Logistic(3.0), ru.Logistic(300.0)])
+
+
+class Arctan(ru.Sigmoid):
+    """A reader's own sigmoid, with tails too heavy ever to count as flat."""
+
+    lipschitz, curvature = 1 / np.pi, 0.21
+
+    @staticmethod
+    def value(z):
+        return 0.5 + np.arctan(z) / np.pi
+
+    @staticmethod
+    def slope(z):
+        return 1 / (np.pi * (1 + z * z))
+
+
+IN_NUMPY = {ru.ReLU: lambda z: np.maximum(z, 0), ru.Logistic: expit, ru.NormalCDF: ndtr, Arctan: Arctan.value}
+SIGMOIDS = [ru.Logistic(3.0), ru.Logistic(300.0), ru.NormalCDF(3.0), ru.NormalCDF(300.0), Arctan(30.0)]
+activations = st.just(ru.ReLU()) | st.sampled_from(SIGMOIDS)
 TARGET_KINDS = ["sinusoids", "linear", "gaussians"]
 
 
@@ -28,7 +46,7 @@ def formula(f, x, u):
     if isinstance(f, ru.LinearSystem):
         return z @ f.W.T + f.e
     hidden = x @ f.B.T + u @ f.C.T + f.d
-    return (expit(hidden) if isinstance(f.activation, ru.Logistic) else np.maximum(hidden, 0)) @ f.A.T + f.e
+    return IN_NUMPY[type(f.activation)](hidden) @ f.A.T + f.e
 
 
 def iterate(f, u, x=0.0):

@@ -1,3 +1,5 @@
+import ast
+import graphlib
 import re
 import subprocess
 import sys
@@ -32,8 +34,26 @@ def test_the_library_loads_no_book_machinery():
     assert not {"matplotlib", "sphinx", "IPython", "jupyter_client", "papermill"} & set(loaded)
 
 
+def imports():
+    """For each module of the package, those that it imports, also inside functions and for type checkers."""
+    package, found = ROOT / "src/reservoir_universality", {}
+    modules = {".".join(path.relative_to(package).with_suffix("").parts): path for path in package.rglob("*.py")}
+    for name, path in modules.items():
+        found[name] = set()
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                base = ".".join([*name.split(".")[: -node.level], *filter(None, [node.module])])
+                found[name] |= {base, *(f"{base}.{alias.name}" for alias in node.names)} & set(modules)
+    return found
+
+
 def test_each_folder_imports_only_from_those_before_it():
     folders = ["systems", "measure", "theory", "design", "companion"]
-    for rank, folder in enumerate(folders):
-        for path in (ROOT / "src/reservoir_universality" / folder).glob("*.py"):
-            assert set(re.findall(r"from \.\.(\w+)", path.read_text())) <= set(folders[:rank]), path
+    for name, used in imports().items():
+        assert all(folders.index(other.split(".")[0]) <= folders.index(name.split(".")[0]) for other in used), name
+
+
+def test_no_files_import_each_other_in_a_circle():
+    graph = imports()
+    assert "systems.system" in graph["systems.ridges"]
+    graphlib.TopologicalSorter(graph).prepare()

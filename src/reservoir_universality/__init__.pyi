@@ -22,7 +22,7 @@ from .measure.filters import filter_distance as filter_distance, filter_error_bo
 from .measure.maps import sup_distance as sup_distance, sup_norm as sup_norm
 from .measure.rates import Rate as Rate, fit_rate as fit_rate
 from .measure.worst_input import probe_inputs as probe_inputs
-from .systems.activations import Logistic as Logistic, ReLU as ReLU
+from .systems.activations import Logistic as Logistic, NormalCDF as NormalCDF, ReLU as ReLU, Sigmoid as Sigmoid
 from .systems.arguments import HypothesisError as HypothesisError, TooLargeError as TooLargeError
 from .systems.composition import (
     Cascade as Cascade,

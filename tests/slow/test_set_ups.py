@@ -46,9 +46,9 @@ def test_compiled_code_follows_an_edit_in_another_file(copy):
     cached = cache_of(copy)
     assert value(copy) == pytest.approx(SINE) and cached and cache_of(copy) == cached
     # The kernel's own file stays as it is, and so do this file's size and time.
-    path = copy / "systems/activations.py"
+    path = copy / "systems/curves.py"
     before = path.stat()
-    path.write_text(path.read_text().replace("RELU, LOGISTIC, SINE, LINEAR =", "SINE, LOGISTIC, RELU, LINEAR ="))
+    path.write_text(path.read_text().replace("RELU, SINE, LINEAR,", "SINE, RELU, LINEAR,"))
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert value(copy) == pytest.approx(SINE)  # Stale code would take the sine for a ReLU, and give 0.375.
 
@@ -82,7 +82,7 @@ import numpy as np, reservoir_universality as ru
 domain, rng = ru.Domain(D=2), np.random.default_rng(0)
 G = ru.TargetClass(domain, 2.0, 0.6, 0.8)
 g = ru.random_members(G, 1, rng)[0]
-for activation in (ru.ReLU(), ru.Logistic(900.0)):
+for activation in (ru.ReLU(), ru.Logistic(900.0), ru.NormalCDF(9.0)):
     f = ru.approximate(g, 9, G.M, rng, activation=activation)
     gap = ru.sup_distance(g, f, domain, rtol=0.2)
     print(gap.lower, gap.upper, f.jacobian([0.1, 0.2], [0.3]).sum(), ru.sup_norm(ru.Graft(g, 0.1), domain, 0.5).upper)

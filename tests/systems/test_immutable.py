@@ -25,7 +25,7 @@ def arrays_in(value):
 
 def test_every_public_class_is_tried_and_is_immutable():
     classes = {kind for name in ru.__all__ if isinstance(kind := getattr(ru, name), type)}
-    classes -= {ru.System, ru.Target, ru.HypothesisError, ru.TooLargeError}
+    classes -= {ru.System, ru.Target, ru.Sigmoid, ru.HypothesisError, ru.TooLargeError}
     assert classes <= set(map(type, everything().values()))
     assert all(issubclass(kind, Immutable | tuple) for kind in classes)
 

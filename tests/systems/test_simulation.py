@@ -18,7 +18,7 @@ SHAPES = [
 ]
 
 
-@pytest.mark.parametrize("activation", [ru.ReLU(), ru.Logistic(1.0)])
+@pytest.mark.parametrize("activation", [ru.ReLU(), ru.Logistic(1.0), ru.NormalCDF(1.0)])
 @pytest.mark.parametrize(("J", "D", "E", "H", "n", "T"), SHAPES)
 def test_run_is_the_formula(J, D, E, H, n, T, activation):
     rng = np.random.default_rng(0)

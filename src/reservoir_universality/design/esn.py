@@ -60,7 +60,7 @@ class EchoStateNetwork(System):
         """The network with copies of these weights. W is an array or a SciPy sparse array, and is not scaled."""
         network = cls.__new__(cls)
         network._set_weights(W, W_in, bias, leak)
-        return network
+        return copy.copy(network)  # A copy is sealed, as a constructor's result is.
 
     def _set_weights(self, W: Any, W_in: ArrayLike, bias: ArrayLike, leak: float) -> None:
         from scipy.sparse import csr_array, issparse

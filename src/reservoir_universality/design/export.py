@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from ..systems.activations import Logistic
 from ..systems.arguments import Array, require_memory
 from ..systems.composition import Composition
 from ..systems.network import Network
@@ -29,6 +28,6 @@ def reservoirpy_arguments(network: Network | Composition) -> tuple[dict[str, Any
         raise ValueError(f"network must be a Network or a composition of them, but it is a {type(network).__name__}.")
     require_memory(f"The matrix BA for {network.H:,} hidden nodes", (network.H + 1) * (network.H + 2 * network.D))
     f = network.dense()
-    activation, bias, level = ("sigmoid", 0.0, 0.5) if isinstance(f.activation, Logistic) else ("relu", 1.0, 1.0)
-    A, (B, C) = np.column_stack([f.A, f.e / level]), (np.pad(matrix, ((0, 1), (0, 0))) for matrix in (f.B, f.C))
-    return {"W": B @ A, "Win": C, "bias": np.append(f.d, bias), "lr": 1.0, "activation": activation}, A
+    A = np.column_stack([f.A, f.e / f.activation(1.0)])
+    B, C = (np.pad(matrix, ((0, 1), (0, 0))) for matrix in (f.B, f.C))
+    return {"W": B @ A, "Win": C, "bias": np.append(f.d, 1.0), "lr": 1.0, "activation": f.activation}, A

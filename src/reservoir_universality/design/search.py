@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..measure.worst_input import Race
+from ..measure.worst_input import Race, worst_inputs
 from ..systems.arguments import Array, Seed, count, require_memory
 from ..systems.immutable import Immutable
 from ..systems.simulation import run
@@ -16,7 +16,7 @@ from .readouts import fit_arrays, require_room_to_fit
 from .samples import as_targets, require_reservoir, responses, rows, steps_for, training_inputs
 
 _SCREENING_STEPS, _SCREENED_AT_ONCE, _POPULATION = 2000, 128, 64
-_WIDTH = 128  # Continuations that the search for an input tries at each step.
+_EFFORT, _KEPT = 1 / 16, 10  # The search for each finalist's worst input, and how many of its finds are returned.
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,16 +105,14 @@ def worst_case(
 
     u = training_inputs(domain, samples, T, rng)
     readouts = fit_arrays(run(reservoir, u), responses(hardest[:finalists], u)).reshape(-1, domain.D, reservoir.D)
-    finds, errors = [], []
+    searches = []
     for g, W in zip(hardest, readouts, strict=False):
         selection = reservoir.select(W)
         race = Race(g, selection, g.start(None), selection.system.start(None), domain)
-        pool = np.concatenate([race.breed(T, _WIDTH, None, rng), u[:32]])
-        best = pool[np.argsort(-race.errors(pool), kind="stable")[:8]]
-        finds.append(np.concatenate([race.polish(best, _WIDTH, rng), best]))
-        errors.append(race.errors(finds[-1]))
-    j, i = np.unravel_index(np.argmax(errors), np.shape(errors))
-    return WorstCase(float(errors[j][i]), hardest[j], readouts[j], finds[j][i], tuple(hardest), np.concatenate(finds))
+        searches.append(worst_inputs(race, T, _EFFORT, None, rng))
+    errors, finds = (np.array(part)[:, :_KEPT] for part in zip(*searches, strict=True))
+    j = int(errors[:, 0].argmax())
+    return WorstCase(float(errors[j, 0]), hardest[j], readouts[j], finds[j, 0], tuple(hardest), np.concatenate(finds))
 
 
 def _evolve(

@@ -93,7 +93,7 @@ class SplineReservoir(Network):
         e = constant + weights @ table[starts].ravel()
         super().__init__(A, directions[owner, :D], directions[owner, D:], d, e)
         self._set(splines=Splines(directions, offsets, knots, table), weights=weights, constant=constant)
-        self._set(history=tuple(history), _slopes=slopes, domain=domain, _has_range=domain is not None)
+        self._set(history=tuple(history), _slopes=tuple(slopes), domain=domain, _has_range=domain is not None)
 
     def step(self, x: Array, u: Array) -> Array:
         return self.splines(np.hstack([x, u])) @ self.weights.T + self.constant

@@ -17,7 +17,7 @@ import numpy as np
 
 from ..measure.distance import Distance
 from ..measure.rates import Rate
-from ..systems.activations import Logistic, ReLU
+from ..systems.activations import ReLU, Sigmoid
 from ..systems.arguments import TooLargeError, count, real, require_memory
 from ..systems.composition import Cascade, Concatenation, cascade, concatenate
 from ..systems.domain import Domain
@@ -66,8 +66,9 @@ def _family_name(family: TargetFamily) -> str:
 _MAKERS: dict[str, Callable[..., Any]] = {
     kind.__name__: kind
     for kind in (
-        *(Domain, ReLU, Logistic, Network, SinusoidSystem, GaussianSystem, LinearSystem, Graft, SigSAS, Spectrum),
+        *(Domain, ReLU, Network, SinusoidSystem, GaussianSystem, LinearSystem, Graft, SigSAS, Spectrum),
         *(TargetClass, Distance, Rate, StepMeasure, Steps, Family, Groups, Grid, Covering, FittedSystem, Readout),
+        *filter(is_ours, Sigmoid.__subclasses__()),
         *(UniversalReservoir, Cost, Floor, PolynomialFeatures, WorstCase, Round, SplineReservoir, Splines),
     )
 } | {

@@ -7,10 +7,10 @@ its children look only at those.
 
 import numpy as np
 
-from ..systems.activations import LINEAR, LOGISTIC
 from ..systems.arguments import Array, Indices
 from ..systems.compiled import compiled
-from ..systems.relaxation import activate, relax
+from ..systems.curves import LINEAR, LOGISTIC, activate
+from ..systems.relaxation import relax
 from .tables import Nodes, Tables, search
 
 UPPER, LOWER, AXIS, OUTPUT, START, LENGTH, CENTRE = range(7)
@@ -82,7 +82,7 @@ def bound_boxes(
 
     Each box arrives with its parent's plane and list, and leaves with its own list at `offsets[box]`.
     `others[box, row]` is the slope, value, remainder and probed value of maps without hidden nodes.
-    A sigmoid whose argument is beyond `flat` counts as a constant; `allowance` covers the difference.
+    A sigmoid that stays within `flat` of 0 or 1 counts as linear; `allowance` covers the difference.
     """
     Q, rows, n_tables = probes.shape[1], ends.shape[1], len(tables.output)
     knots, values, starts = tables.knots, tables.values, tables.starts
@@ -118,8 +118,9 @@ def bound_boxes(
                 weight, scale, offset = smooth.weight[node], smooth.scale[node], smooth.offset[node]
                 argument, reach = scale * middle + offset, abs(scale) * half
                 value, slope, remainder = relax(kind, argument, reach)
+                is_flat = kind >= LOGISTIC and min(value, 1 - value) + abs(slope) * reach + remainder <= flat
+                settled = kind == LINEAR or weight * scale == 0 or is_flat
                 value, slope, remainder = weight * value, weight * slope * scale, abs(weight) * remainder
-                settled = kind == LINEAR or weight * scale == 0 or (kind == LOGISTIC and abs(argument) - reach > flat)
                 probed = value if probe == middle and slope != 0 else weight * activate(kind, scale * probe + offset)
 
             own = plane + row * (Q + 1)

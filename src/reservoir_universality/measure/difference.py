@@ -1,12 +1,11 @@
 """g − f, prepared for branch and bound."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from ..systems.activations import LINEAR, LOGISTIC, RELU, SINE
 from ..systems.arguments import Array
+from ..systems.curves import LOGISTIC, RELU, evaluate
 from ..systems.domain import Domain, norm
 from ..systems.ridges import RidgeSystem
 from ..systems.system import System
@@ -16,12 +15,6 @@ from .tables import Nodes, magnitudes, normalise, tabulate
 
 _EPSILON = 2.0**-52
 _PLANES = 2**19  # Entries of the largest table of planes that is formed at a time.
-_NUMPY_ACTIVATIONS: dict[int, Callable[[Array], Array]] = {
-    RELU: lambda z: np.maximum(z, 0.0),
-    LOGISTIC: lambda z: (1 + np.tanh(z / 2)) / 2,
-    SINE: np.sin,
-    LINEAR: np.positive,
-}
 
 
 class Difference:
@@ -48,9 +41,9 @@ class Difference:
         additions = np.bincount(self._outputs, minlength=D) + np.bincount(nodes.output, nodes.kind != RELU, D)
         self._rounding = _EPSILON * (additions + 4 * Q + 512) * sizes
         self._allowance = self._rounding + np.bincount(self._tables.output, self._tables.slack, D)
-        sigmoids = np.bincount(self._smooth.output, np.abs(self._smooth.weight) * (self._smooth.kind == LOGISTIC), D)
-        self._flat = -math.log(min(1e-2, max(tolerance / (sigmoids.sum() or 1.0), _EPSILON)))
-        self._allowance += sigmoids * math.exp(-self._flat)
+        sigmoids = np.bincount(self._smooth.output, np.abs(self._smooth.weight) * (self._smooth.kind >= LOGISTIC), D)
+        self._flat = min(1e-2, max(tolerance / (sigmoids.sum() or 1.0), _EPSILON))
+        self._allowance += sigmoids * self._flat
         self.rounding = float(domain.norm(self._rounding))
         self.allowance = float(domain.norm(self._allowance))
 
@@ -135,7 +128,7 @@ class Difference:
         x, u = point[None, : self.domain.D], point[None, self.domain.D :]
         total, rounding = self._constant.copy(), 0.0 * self._constant
         for sign, h in self._layers:
-            hidden = _NUMPY_ACTIVATIONS[h.kind](np.einsum("hq,q->h", h.W, point) + h.d)
+            hidden = evaluate(h.kind, np.einsum("hq,q->h", h.W, point) + h.d)
             total += sign * np.multiply(h.A, hidden, order="C").sum(axis=1)  # NumPy sums a row pairwise.
         for sign, system in self._others:
             value, blur = system.step(x, u)[0], system.enclose(point[None], 0 * point[None]).remainder[0]

@@ -26,7 +26,6 @@ class Distance(Immutable):
     subject: str = field(default="", repr=False)
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         if not self.lower <= self.upper:
             raise ValueError(f"An enclosure needs lower ≤ upper, but lower = {self.lower} and upper = {self.upper}.")
 

@@ -1,19 +1,20 @@
 """The distance between two filters: searched from below, and bounded by Lemma 21 from above."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..systems.arguments import Seed, count, nonnegative, positive, real, require_memory
+from ..systems.arguments import Seed, count, nonnegative, positive, require_memory
 from ..systems.composition import Composition
 from ..systems.domain import ROUNDING, Domain
-from ..systems.system import System, require_system
+from ..systems.system import Reservoir, System, Unsupported
 from ..systems.targets import Target
 from .distance import Distance, subject_of
 from .maps import require_on_domain, sup_distance
-from .worst_input import Race, floats_to_search, worst_input
+from .worst_input import Race, floats_to_search, worst_inputs
 
 _RUN_ROUNDING = 1e-9  # How far a run in float64 may pass a bound that is attained.
 
@@ -37,7 +38,7 @@ def filter_error_bound(map_error: float, L: float, T: float) -> float:
 
 def filter_distance(
     g: System,
-    f: System,
+    f: Reservoir,
     domain: Domain,
     T: int,
     rng: Seed = None,
@@ -51,8 +52,8 @@ def filter_distance(
     """Definition 9's error between g's states and f's outputs, over all inputs of length T.
 
     `lower` is the error on `witness`, the worst input (T, E) that a search found. `upper` is Lemma 21's
-    bound, which needs a target g, a single map f within S − P of it, and no other readout than the choice of
-    f. Otherwise it is infinite. `converged` says whether the two are within 1%, which is rare.
+    bound, which needs a target g, a single map f that can be enclosed within S − P of it, and no other readout than
+    the choice of f. Otherwise it is infinite. `converged` says whether the two are within 1%, which is rare.
 
     `readout` is a matrix (D, states of f), or a `Readout` if f is a `UniversalReservoir`. Both systems start
     from `x_init`; an f that is not made of copies of g's state space starts from 0. The first `washout`
@@ -69,17 +70,13 @@ def filter_distance(
     T, washout, effort = count("T", T), count("washout", washout, 0), positive("effort", effort)
     if washout >= T:
         raise ValueError(f"washout must be below T, but washout = {washout} and T = {T}.")
-    if not isinstance(f, System) and hasattr(f, "selected"):
-        x_init, (f, readout) = f.x_init if x_init is None else x_init, f.selected(readout)
+    if readout is None or not isinstance(f, Reservoir):
+        require_on_domain("f (with no readout)" if readout is None else "f", f, domain)
+    require_memory(f"A readout of {domain.D:,} outputs", 3 * domain.D**2)
+    selection = f.select(np.eye(domain.D) if readout is None else readout)
+    system, x_init = selection.system, selection.x_init if x_init is None else x_init
     start = domain.initial_state(x_init)
-    require_system("f", f)
-    if readout is None:
-        require_on_domain("f (with no readout)", f, domain)
-    require_memory(f"A readout of {domain.D:,} outputs", 3 * domain.D * f.D)
-    selection = f.select(np.eye(domain.D) if readout is None else real("readout", readout))
-    system = selection.system
-    if (len(selection.readout), f.E) != (domain.D, domain.E):
-        found = len(selection.readout), f.E
+    if (found := (len(selection.readout), system.E)) != (domain.D, domain.E):
         raise ValueError(f"The domain has (D, E) = {domain.D, domain.E}, but f with its readout has {found}.")
     floats = floats_to_search(g, system, T, effort)
     require_memory(f"The search over inputs of length {T:,} at effort {effort:g}", floats)
@@ -95,11 +92,13 @@ def filter_distance(
     upper, hint = math.inf, None
     is_plain = np.array_equal(selection.readout, np.eye(domain.D)) and np.array_equal(race.f_init, race.g_init)
     if is_plain and isinstance(g, Target) and g.domain == domain and g.P < domain.S:
-        gap, margin = map_distance or sup_distance(g, system, domain), (domain.S - g.P) * (1 + ROUNDING)
-        if gap.lower <= margin < gap.upper:
-            gap = sup_distance(g, system, domain, threshold=margin)
-        upper, hint = filter_error_bound(gap.upper, g.L, T) if gap.upper <= margin else math.inf, gap.witness[1]
-    lower, witness = worst_input(race, T, effort, hint, np.random.default_rng(rng))
+        with suppress(Unsupported):
+            gap, margin = map_distance or sup_distance(g, system, domain), (domain.S - g.P) * (1 + ROUNDING)
+            if gap.lower <= margin < gap.upper:
+                gap = sup_distance(g, system, domain, threshold=margin)
+            upper, hint = filter_error_bound(gap.upper, g.L, T) if gap.upper <= margin else math.inf, gap.witness[1]
+    errors, inputs = worst_inputs(race, T, effort, hint, np.random.default_rng(rng))
+    lower, witness = float(errors[0]), inputs[0]
     if lower > upper * (1 + _RUN_ROUNDING):
         raise ValueError(
             f"An input gives the error {lower:.6g}, but Lemma 21 allows {upper:.6g}. So g's constants L and P, "

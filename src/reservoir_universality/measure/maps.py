@@ -1,6 +1,7 @@
 """The supremum distance between two maps, by branch and bound."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -86,7 +87,7 @@ def floats_to_enclose(domain: Domain, entries: int) -> int:
     return entries * (3 * domain.Q + 18) + 12 * domain.D * domain.Q
 
 
-def require_on_domain(name: str, system: System, domain: Domain) -> None:
+def require_on_domain(name: str, system: Any, domain: Domain) -> None:
     require_system(name, system)
     require_kind("domain", domain, Domain)
     if (system.D, system.E) != (domain.D, domain.E):

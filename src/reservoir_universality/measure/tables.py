@@ -10,17 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..systems.activations import LINEAR, LOGISTIC, RELU, SINE
 from ..systems.arguments import Array, Indices
 from ..systems.compiled import compiled
+from ..systems.curves import BENDS, LINEAR, LOGISTIC, RELU, SINE, TAIL
 from ..systems.kernels import activate_lanes
 from ..systems.lanes import LANES, first_lanes, fma, load, splat, store
 
 _CROWD = 16  # A direction with fewer nodes keeps its smooth ones out of the table.
 _MAX_GRID = 2**22
-_SATURATED = 24.0  # Beyond this argument the logistic function is within exp(−24) of 0 or 1.
-# Σ over unit bins of the largest |σ″| in each, from |σ″(y)| ≤ min(0.0963, exp(−|y|)).
-_BINNED_CURVATURE = 0.84
 
 
 class Nodes(NamedTuple):
@@ -103,21 +100,24 @@ def tabulate(nodes: Nodes, tolerance: float) -> tuple[Tables, Nodes]:
             slack[i] += tails + curvature / (2 * grid[i] ** 2)
             loose[members], budget = False, budget - int(grid[i])
 
-    starts, knots, values, used = _fill(nodes, knot, by_knot, group, loose, grid)
+    saturated = max((BENDS[kind].reach for kind in BENDS if (nodes.kind == kind).any()), default=0.0)
+    starts, knots, values, used = _fill(nodes, knot, by_knot, group, loose, grid, saturated)
     tables = Tables(nodes.output[leader[used]], nodes.direction[leader[used]], starts, knots, values, slack[used])
     return tables, _without_twins(nodes.take(loose))
 
 
 def _curvature(nodes: Nodes, knot: Array) -> tuple[float, float]:
     """A bound for the second derivative of these smooth nodes' sum, and for the sigmoids' dropped tails."""
-    bends, sigmoid = np.abs(nodes.weight) * (nodes.scale * (nodes.kind != LINEAR)) ** 2, nodes.kind == LOGISTIC
+    bends, sigmoid = np.abs(nodes.weight) * (nodes.scale * (nodes.kind != LINEAR)) ** 2, nodes.kind >= LOGISTIC
     curvature = float(bends[nodes.kind == SINE].sum())
     if not sigmoid.any():
         return curvature, 0.0
     # Only the sigmoids that are centred near a point bend there.
     _, bins = np.unique(np.floor(knot[sigmoid] * np.abs(nodes.scale[sigmoid]).min()), return_inverse=True)
-    curvature += _BINNED_CURVATURE * np.bincount(bins, bends[sigmoid]).max()
-    return curvature, math.exp(-_SATURATED) * np.abs(nodes.weight[sigmoid]).sum()
+    curvature += (
+        sum(BENDS[kind].total for kind in np.unique(nodes.kind[sigmoid])) * np.bincount(bins, bends[sigmoid]).max()
+    )
+    return curvature, TAIL * np.abs(nodes.weight[sigmoid]).sum()
 
 
 def _without_twins(nodes: Nodes) -> Nodes:
@@ -205,7 +205,9 @@ def search(knots: Array, start: int, stop: int, t: float) -> int:
 
 
 @compiled()
-def _fill(nodes: Nodes, knot: Array, by_knot: Indices, group: Indices, loose: np.ndarray, grid: Indices) -> tuple:
+def _fill(
+    nodes: Nodes, knot: Array, by_knot: Indices, group: Indices, loose: np.ndarray, grid: Indices, saturated: float
+) -> tuple:
     """Each group's values at its ReLUs' knots and at `grid` even steps, and which groups have a table."""
     groups = len(grid)
     length = np.zeros(groups, np.int64)
@@ -257,14 +259,14 @@ def _fill(nodes: Nodes, knot: Array, by_knot: Indices, group: Indices, loose: np
             continue
         start, stop = first[group[i]], cursor[group[i]]
         low, high = start, stop
-        if nodes.kind[i] == LOGISTIC and nodes.scale[i] != 0:
-            middle, reach = -nodes.offset[i] / nodes.scale[i], _SATURATED / abs(nodes.scale[i])
+        if nodes.kind[i] >= LOGISTIC and nodes.scale[i] != 0:
+            middle, reach = -nodes.offset[i] / nodes.scale[i], saturated / abs(nodes.scale[i])
             low, high = search(knots, start, stop, middle - reach), search(knots, start, stop, middle + reach) + 1
             jumps[high if nodes.scale[i] > 0 else start] += nodes.weight[i]
             jumps[stop if nodes.scale[i] > 0 else low] -= nodes.weight[i]
         weight, scale, offset = splat(nodes.weight[i]), splat(nodes.scale[i]), splat(nodes.offset[i])
         for k in range(low, high, LANES):
-            hidden = activate_lanes(nodes.kind[i], fma(scale, load(knots, k), offset))
+            hidden = activate_lanes(nodes.kind[i], nodes.kind[i], fma(scale, load(knots, k), offset))
             store(values, k, fma(weight, first_lanes(hidden, high - k), load(values, k)))
     height = 0.0
     for k in range(len(knots)):
@@ -275,4 +277,4 @@ def _fill(nodes: Nodes, knot: Array, by_knot: Indices, group: Indices, loose: np
 
 def magnitudes(nodes: Nodes) -> Array:
     """For each node, a bound for the numbers that arise in evaluating it."""
-    return np.abs(nodes.weight) * (np.abs(nodes.scale) + np.abs(nodes.offset) + (nodes.kind == LOGISTIC))
+    return np.abs(nodes.weight) * (np.abs(nodes.scale) + np.abs(nodes.offset) + (nodes.kind >= LOGISTIC))

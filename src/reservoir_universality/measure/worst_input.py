@@ -6,7 +6,7 @@ import numpy as np
 
 from ..systems.arguments import Array, Seed, count, require_kind, require_memory
 from ..systems.domain import Domain, into_ball, norm, norm_gradient, sample_ball, sampling_floats
-from ..systems.system import Selection, System
+from ..systems.system import Selection, System, Unsupported
 
 _POLISHED_STEPS, _POLISHING_ROUNDS = 4, 10
 
@@ -97,7 +97,10 @@ class Race:
     def ascend(self, u: Array, steps: int) -> tuple[Array, Array]:
         """Projected gradient ascent from each input, with a step that grows on success and shrinks on failure."""
         domain, rate = self.domain, np.full((len(u), 1, 1), 0.1)
-        errors, gradient = self.gradient(u)
+        try:
+            errors, gradient = self.gradient(u)
+        except Unsupported:
+            return u, self.errors(u)
         for _ in range(steps):
             gradient = np.nan_to_num(gradient, nan=0.0, posinf=0.0, neginf=0.0)
             # Old inputs matter exponentially less, so each step's gradient is brought to a like size.
@@ -157,20 +160,24 @@ def _width(effort: float) -> int:
 
 
 def floats_to_search(g: System, f: System, T: int, effort: float) -> int:
-    """What `worst_input` holds at its peak: the runs on its probes, or those of one round of polishing."""
+    """What `worst_inputs` holds at its peak: the runs on its probes, or those of one round of polishing."""
     width = _width(effort)
     shapes = (width // 2, T), (width, _POLISHED_STEPS)
     return max(g.floats_to_run(n, t) + f.floats_to_run(n, t) + n * t * (2 * g.D + 2 * g.E) for n, t in shapes)
 
 
-def worst_input(race: Race, T: int, effort: float, hint: Array | None, rng: np.random.Generator) -> tuple[float, Array]:
-    """The largest error that breeding, standard probes, gradient ascent and mutation find, and its input (T, E)."""
+def worst_inputs(
+    race: Race, T: int, effort: float, hint: Array | None, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Breed, probe, climb and mutate. The finalists' errors, from the largest down, and their inputs (n, T, E)."""
     width = _width(effort)
     pools = race.breed(T, width, hint, rng), probe_inputs(race.domain, width // 2, T, rng)
     bred = min(max(width // 64, 4), 16)
     starts = [u[np.argsort(-race.errors(u), kind="stable")[:n]] for u, n in zip(pools, (bred, 2 * bred), strict=True)]
-    u = race.ascend(np.concatenate(starts), max(2, round(6 * min(effort, 4))))[0]
+    climbed, heights = race.ascend(np.concatenate(starts), max(2, round(6 * min(effort, 4))))
+    u = climbed
     for _ in range(1 if effort < 1 else 2):  # The second pass spends all its trials on the two leaders.
         u = race.polish(u, width, rng)
     u, errors = race.ascend(u, max(2, round(8 * min(effort, 4))))
-    return float(errors.max()), u[errors.argmax()]
+    order = np.argsort(-(errors := np.r_[errors, heights]), kind="stable")
+    return errors[order], np.concatenate([u, climbed])[order]

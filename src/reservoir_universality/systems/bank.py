@@ -5,14 +5,14 @@ from functools import cached_property
 import numpy as np
 
 from . import kernels
-from .activations import LINEAR, LOGISTIC, RELU, SINE
 from .arguments import Array, TooLargeError
+from .curves import ADDRESSED, LINEAR, LOGISTIC, RELU, SINE
 from .lanes import LANES
 from .threads import spread, threads_for
 
 _REGISTER_STATES, _REGISTER_POINT = 8, 12  # The largest D and D + E that are worth keeping in registers.
 _WORTH_COMPILING = 20_000  # Node updates below which the kernel that serves every D and E is as good.
-_EFFORT = {RELU: 1, LINEAR: 1, LOGISTIC: 6, SINE: 40}  # The rough cost of a node, with a ReLU as 1.
+_EFFORT = {RELU: 1, LINEAR: 1, LOGISTIC: 6, SINE: 40, ADDRESSED: 60}  # The rough cost of a node, with a ReLU as 1.
 _LEVEL_1_CACHE = 4096  # doubles
 _LARGEST_GRADIENT = 4096  # The backward kernel keeps its vectors on the stack.
 
@@ -37,7 +37,7 @@ class Bank:
     """J systems x ↦ Aφ(W[x; u] + d) + e of one shape: `nodes` is (J, H, Q + 1 + D), and `e` is (J, D)."""
 
     def __init__(self, nodes: Array, e: Array, kind: int) -> None:
-        self.nodes, self.e, self.kind = nodes, e, kind
+        self.nodes, self.e, self.kind, self.address = nodes, e, min(kind, ADDRESSED), kind
         (self.J, self.H, width), self.D = nodes.shape, e.shape[1]
         self.Q = width - 1 - self.D
         self.E = self.Q - self.D
@@ -61,7 +61,7 @@ class Bank:
         if D > _REGISTER_STATES or Q > _REGISTER_POINT or quads * T * J * H * effort <= _WORTH_COMPILING:
             threads = threads_for(quads * T * J * H * (Q + D) // 4)
             chunk = kernels.ROWS * max(1, min(4, quads * J // threads))
-            arguments = (self._layers, self.e, u, x_init, out, H, chunk)
+            arguments = (self._layers, self.e, u, x_init, out, H, chunk, self.address)
             spread(kernels.matrix_products(self.kind), arguments, -(-n // chunk) * J, threads)
             return out
         # Cycles for one step of one component, in each layout.
@@ -76,7 +76,7 @@ class Bank:
         threads = threads_for(min(across, along) * T * J * effort)
         groups = -(-J // (kernels.GROUP_STATES // D))
         group = -(-J // (-(-groups // threads) * threads))
-        spread(kernel, (weights, self.e, u, x_init, out, H, group), rows * -(-J // group), threads)
+        spread(kernel, (weights, self.e, u, x_init, out, H, group, self.address), rows * -(-J // group), threads)
         return out
 
     def backward(self, u: Array, x_init: Array, x: Array, cotangent: Array) -> Array:
@@ -85,7 +85,7 @@ class Bank:
             raise TooLargeError(f"Gradients need D + E ≤ {_LARGEST_GRADIENT}, but D + E = {self.Q}.")
         n, T, E = u.shape
         out, tiles = np.empty((n, T, self.Q)), -(-n // LANES)
-        arguments = (self.nodes.ravel(), u, x_init, x, np.ascontiguousarray(cotangent), out, self.H)
+        arguments = (self.nodes.ravel(), u, x_init, x, np.ascontiguousarray(cotangent), out, self.H, self.address)
         threads = threads_for(tiles * T * self.H * (2 * self.Q + self.D) * _EFFORT[self.kind])
         spread(kernels.backward_across_sequences(self.D, E, self.kind), arguments, tiles, threads)
         return out

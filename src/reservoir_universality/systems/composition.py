@@ -76,7 +76,7 @@ class Composition(System):
                 d[nodes] += f.B @ reads
             activations[f.kind] = f.activation
         if len(activations) > 1:
-            raise ValueError("One network has one activation, but these components mix ReLUs and sigmoids.")
+            raise ValueError("One network has one activation, but these components have different ones.")
         return Network(A, B, C, d, e, *activations.values())
 
     def as_ridges(self) -> RidgeSystem | None:
@@ -113,7 +113,7 @@ class Concatenation(Composition):
 
     def __init__(self, components: Sequence[System]) -> None:
         edges = np.cumsum([0, *(f.D for f in components)]).tolist()
-        self._set(components=tuple(components), _edges=edges, D=edges[-1], E=components[0].E)
+        self._set(components=tuple(components), _edges=tuple(edges), D=edges[-1], E=components[0].E)
         self._set(_has_range=any(f._has_range for f in components))
 
     @property

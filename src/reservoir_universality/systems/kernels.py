@@ -2,7 +2,7 @@
 
 `Bank` packs the weights and picks a kernel. A kernel does the tasks from `start` to `stop`, and no sum
 crosses a task, so the results do not depend on the number of threads. `x_init` has one row, or one for
-each sequence.
+each sequence. `address` is the kind of an addressed sigmoid, all of which share one compilation.
 """
 
 import math
@@ -14,9 +14,9 @@ import numpy as np
 from numba import njit, types
 
 from . import lanes as simd
-from .activations import LOGISTIC, RELU, SINE
 from .arguments import Array
 from .compiled import compiled
+from .curves import ADDRESSED, LOGISTIC, RELU, SINE, SLOPE, VALUE, ask
 from .lanes import LANES, first_lanes, fma, load, registers, splat, splat_at, store, times, total, where_less
 
 GROUP_STATES = 64  # Components advance in groups, so that each write to the output fills whole cache lines.
@@ -31,8 +31,8 @@ def _given(ndim: int) -> Any:
 
 
 _OUT = types.float64[:, :, ::1]
-_FORWARD = types.void(_given(1), _given(2), _given(3), _given(2), _OUT, *[types.int64] * 4)
-_BACKWARD = types.void(_given(1), _given(3), _given(2), _given(3), _given(3), _OUT, *[types.int64] * 3)
+_FORWARD = types.void(_given(1), _given(2), _given(3), _given(2), _OUT, *[types.int64] * 5)
+_BACKWARD = types.void(_given(1), _given(3), _given(2), _given(3), _given(3), _OUT, *[types.int64] * 4)
 
 
 def _compile(kernel: Callable[..., None], signature: Any, *constants: int) -> Any:
@@ -56,7 +56,18 @@ def _logistic(z: Any) -> Any:
 
 
 @njit(forceinline=True)
-def activate_lanes(kind: int, z: Any) -> Any:
+def _ask_lanes(address: int, question: int, z: Any) -> Any:
+    room = registers(1)
+    store(room, 0, z)
+    for lane in range(LANES):
+        room[lane] = ask(address, question, room[lane])
+    return load(room, 0)
+
+
+@njit(forceinline=True)
+def activate_lanes(kind: int, address: int, z: Any) -> Any:
+    if kind >= ADDRESSED:
+        return _ask_lanes(address, VALUE, z)
     if kind == RELU:
         return where_less(z, splat(0.0), splat(0.0), z)
     if kind == LOGISTIC:
@@ -65,7 +76,9 @@ def activate_lanes(kind: int, z: Any) -> Any:
 
 
 @njit(forceinline=True)
-def _times_slope(kind: int, z: Any, factor: Any) -> Any:
+def _times_slope(kind: int, address: int, z: Any, factor: Any) -> Any:
+    if kind >= ADDRESSED:
+        return times(_ask_lanes(address, SLOPE, z), factor)
     if kind == RELU:
         return where_less(splat(0.0), z, factor, splat(0.0))
     if kind == LOGISTIC:
@@ -81,7 +94,16 @@ def across_sequences(D: int, E: int, kind: int) -> Any:
     width = Q + 1 + D
 
     def across(
-        nodes: Array, e: Array, u: Array, x_init: Array, out: Array, H: int, group: int, start: int, stop: int
+        nodes: Array,
+        e: Array,
+        u: Array,
+        x_init: Array,
+        out: Array,
+        H: int,
+        group: int,
+        address: int,
+        start: int,
+        stop: int,
     ) -> None:
         n, T, J = len(u), u.shape[1], len(e)
         groups = -(-J // group)
@@ -107,7 +129,7 @@ def across_sequences(D: int, E: int, kind: int) -> Any:
                         hidden = splat_at(nodes, node + Q)
                         for i in range(Q):
                             hidden = fma(splat_at(nodes, node + i), load(z, i * LANES), hidden)
-                        hidden = activate_lanes(kind, hidden)
+                        hidden = activate_lanes(kind, address, hidden)
                         for k in range(D):
                             store(
                                 sums, k * LANES, fma(splat_at(nodes, node + Q + 1 + k), hidden, load(sums, k * LANES))
@@ -128,7 +150,16 @@ def along_nodes(D: int, E: int, kind: int) -> Any:
     width = (Q + 1 + D) * LANES
 
     def along(
-        panels: Array, e: Array, u: Array, x_init: Array, out: Array, H: int, group: int, start: int, stop: int
+        panels: Array,
+        e: Array,
+        u: Array,
+        x_init: Array,
+        out: Array,
+        H: int,
+        group: int,
+        address: int,
+        start: int,
+        stop: int,
     ) -> None:
         T, J, depth = u.shape[1], len(e), -(-H // LANES)
         groups = -(-J // group)
@@ -150,7 +181,7 @@ def along_nodes(D: int, E: int, kind: int) -> Any:
                         hidden = load(panels, panel + Q * LANES)
                         for i in range(Q):
                             hidden = fma(load(panels, panel + i * LANES), load(z, i * LANES), hidden)
-                        hidden = activate_lanes(kind, hidden)
+                        hidden = activate_lanes(kind, address, hidden)
                         if h == depth - 1:  # The padding would turn an infinite state into NaN.
                             hidden = first_lanes(hidden, H - h * LANES)
                         for k in range(D):
@@ -165,7 +196,15 @@ def along_nodes(D: int, E: int, kind: int) -> Any:
 
 @njit(inline="always")
 def _layer(
-    weights: Array, offset: int, inner: int, outer: int, source: Array, target: Array, rows: int, kind: int
+    weights: Array,
+    offset: int,
+    inner: int,
+    outer: int,
+    source: Array,
+    target: Array,
+    rows: int,
+    kind: int,
+    address: int,
 ) -> None:
     """target = φ(source · weights + bias), with `weights` as (⌈outer / LANES⌉, inner + 1, LANES)."""
     sums = registers(ROWS)
@@ -184,7 +223,7 @@ def _layer(
         if kind >= 0:
             for row in range(rows):
                 place = row * target.shape[1] + column
-                store(target, place, activate_lanes(kind, load(target, place)))
+                store(target, place, activate_lanes(kind, address, load(target, place)))
 
 
 @cache
@@ -192,7 +231,16 @@ def matrix_products(kind: int) -> Any:
     """Two matrix products a step, for any D and E. `layers` holds each component's two packed layers."""
 
     def products(
-        layers: Array, e: Array, u: Array, x_init: Array, out: Array, H: int, chunk: int, start: int, stop: int
+        layers: Array,
+        e: Array,
+        u: Array,
+        x_init: Array,
+        out: Array,
+        H: int,
+        chunk: int,
+        address: int,
+        start: int,
+        stop: int,
     ) -> None:
         (n, T, E), (J, D) = u.shape, e.shape
         nodes, stride = -(-H // LANES) * LANES, len(layers) // J
@@ -207,8 +255,8 @@ def matrix_products(kind: int) -> Any:
                 for r in range(rows):
                     for i in range(E):
                         z[r, D + i] = u[row + r, t, i]
-                _layer(layers, j * stride, D + E, H, z, hidden, rows, kind)
-                _layer(layers, j * stride + nodes * (D + E + 1), H, D, hidden, z, rows, -1)
+                _layer(layers, j * stride, D + E, H, z, hidden, rows, kind, address)
+                _layer(layers, j * stride + nodes * (D + E + 1), H, D, hidden, z, rows, -1, 0)
                 for r in range(rows):
                     for k in range(D):
                         out[row + r, t, np.uint64(j * D + k)] = z[r, k]
@@ -223,7 +271,16 @@ def backward_across_sequences(D: int, E: int, kind: int) -> Any:
     width = Q + 1 + D
 
     def backward(
-        nodes: Array, u: Array, x_init: Array, x: Array, cotangent: Array, out: Array, H: int, start: int, stop: int
+        nodes: Array,
+        u: Array,
+        x_init: Array,
+        x: Array,
+        cotangent: Array,
+        out: Array,
+        H: int,
+        address: int,
+        start: int,
+        stop: int,
     ) -> None:
         n, T = u.shape[:2]
         gathered, z, adjoint, sums = registers(width), registers(Q), registers(D), registers(Q)
@@ -250,7 +307,7 @@ def backward_across_sequences(D: int, E: int, kind: int) -> Any:
                         hidden = fma(splat_at(nodes, node + i), load(z, i * LANES), hidden)
                     for k in range(1, D):
                         pull = fma(splat_at(nodes, node + Q + 1 + k), load(adjoint, k * LANES), pull)
-                    pull = _times_slope(kind, hidden, pull)
+                    pull = _times_slope(kind, address, hidden, pull)
                     for i in range(Q):
                         store(sums, i * LANES, fma(splat_at(nodes, node + i), pull, load(sums, i * LANES)))
                 for i in range(Q):

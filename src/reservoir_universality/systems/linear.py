@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .activations import LINEAR
 from .arguments import Array, frozen, require_kind, require_memory
+from .curves import LINEAR
 from .domain import Domain
 from .ridges import RidgeSystem
 from .targets import SLOW, Spectrum, Target, operator_norm_bound
@@ -19,13 +19,15 @@ class LinearSystem(RidgeSystem, Target):
     LinearSystem(D=1, E=1, M=0.8, L=0.5, P=0.8)
     """
 
+    kind = LINEAR
+
     def __init__(self, domain: Domain, transition: ArrayLike, gain: ArrayLike, offset: ArrayLike | None = None) -> None:
         require_kind("domain", domain, Domain)
         D = domain.D
         require_memory(f"A linear system with D = {D:,}", 6 * D * domain.Q)
         transition, gain = frozen("transition", transition, D=D, columns=D), frozen("gain", gain, D=D, E=domain.E)
         offset = frozen("offset", np.zeros(D) if offset is None else offset, D=D)
-        super().__init__(np.eye(D), np.hstack([transition, gain]), np.zeros(D), offset, LINEAR)
+        super().__init__(np.eye(D), np.hstack([transition, gain]), np.zeros(D), offset)
         reach, L = domain.dual_norm(self.W), operator_norm_bound(transition, domain)
         by_blocks = L * domain.S + operator_norm_bound(gain, domain) * domain.I + domain.norm(offset)
         P = min(domain.norm(reach + np.abs(offset)), by_blocks)

@@ -29,9 +29,12 @@ class Network(RidgeSystem):
         if not A.size:
             raise ValueError(f"A network needs a state and a hidden node, but A has shape {A.shape}.")
         W = np.hstack([shaped("B", B, H=H, D=D), shaped("C", C, H=H, E=None)])
-        activation = as_activation(activation)
-        super().__init__(A, W, shaped("d", d, H=H), frozen("e", e, D=D), activation.kind)
-        self._set(activation=activation)
+        super().__init__(A, W, shaped("d", d, H=H), frozen("e", e, D=D))
+        self._set(activation=as_activation(activation))
+
+    @property
+    def kind(self) -> int:
+        return self.activation.kind
 
     @property
     def B(self) -> Array:

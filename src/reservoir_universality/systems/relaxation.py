@@ -2,20 +2,9 @@
 
 import numpy as np
 
-from .activations import LINEAR, LOGISTIC, RELU, SINE
 from .arguments import Array
 from .compiled import compiled
-
-LOGISTIC_CURVATURE = 0.0963  # max |σ″| = 1 / (6√3), rounded up
-
-
-@compiled(nogil=True)
-def activate(kind: int, z: float) -> float:
-    if kind == RELU:
-        return max(z, 0.0)
-    if kind == LINEAR:
-        return z
-    return np.sin(z) if kind == SINE else 1 / (1 + np.exp(-z))
+from .curves import CURVATURE, LINEAR, LOGISTIC, LOGISTIC_CURVATURE, RELU, SINE, SLOPE, activate, ask
 
 
 @compiled(nogil=True)
@@ -33,10 +22,14 @@ def relax(kind: int, middle: float, half: float) -> tuple[float, float, float]:
     if kind == SINE:
         remainder = min(1.0, abs(value) + half / 3) * half * half / 2
         return (value, np.cos(middle), remainder) if remainder < 1 else (0.0, 0.0, 1.0)
-    if half < 1:
+    if kind == LOGISTIC and half < 1:
         curvature = min(LOGISTIC_CURVATURE, np.exp(half - abs(middle)))
         return value, value * (1 - value), curvature * half * half / 2
     low, high = activate(kind, middle - half), activate(kind, middle + half)
+    if kind != LOGISTIC:
+        remainder = ask(kind, CURVATURE, middle) * half * half / 2
+        if remainder < (high - low) / 2:
+            return value, ask(kind, SLOPE, middle), remainder
     return (low + high) / 2, 0.0, (high - low) / 2
 
 
@@ -54,7 +47,7 @@ def enclose_ridges(nodes: Array, kind: int, centre: Array, radius: Array) -> tup
                 half += abs(node[i]) * radius[box, i]
                 size += abs(node[i] * centre[box, i])
             value, slope, remainder = relax(kind, middle, half)
-            rounding = (len(nodes) + Q + 8) * 2.0**-52 * ((kind == LOGISTIC) + size + half)
+            rounding = (len(nodes) + Q + 8) * 2.0**-52 * ((kind >= LOGISTIC) + size + half)
             for k in range(D):
                 weight = node[Q + 1 + k]
                 values[box, k] += weight * value

@@ -1,5 +1,6 @@
 """Maps with one hidden layer. Networks, sums of sinusoids and linear systems are all of this form."""
 
+from abc import abstractmethod
 from functools import cached_property
 
 import numpy as np
@@ -17,14 +18,17 @@ class RidgeSystem(System):
     nodes: Array  # (H, Q + 1 + D): each node's W, d and A
     e: Array
     H: int
-    kind: int
 
-    def __init__(self, A: Array, W: Array, d: Array, e: Array, kind: int) -> None:
+    def __init__(self, A: Array, W: Array, d: Array, e: Array) -> None:
         (D, H), Q = A.shape, W.shape[1]
         nodes = np.empty((H, Q + 1 + D))
         nodes[:, :Q], nodes[:, Q], nodes[:, Q + 1 :] = W, d, A.T
         nodes.flags.writeable = False
-        self._set(nodes=nodes, e=e, kind=kind, D=D, E=Q - D, H=H)
+        self._set(nodes=nodes, e=e, D=D, E=Q - D, H=H)
+
+    @property
+    @abstractmethod
+    def kind(self) -> int: ...
 
     @property
     def W(self) -> Array:

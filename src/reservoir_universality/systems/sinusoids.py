@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .activations import SINE
 from .arguments import Array, entries, frozen, require_kind, require_memory
+from .curves import SINE
 from .domain import Domain, norm
 from .ridges import RidgeSystem
 from .targets import Spectrum, Target, operator_norm_bound, size_of_sums
@@ -17,6 +17,7 @@ class SinusoidSystem(RidgeSystem, Target):
     SinusoidSystem(D=1, E=1, M=2, L=0.6, P=0.8)
     """
 
+    kind = SINE
     amplitudes: Array
     frequencies: Array
     phases: Array
@@ -29,7 +30,7 @@ class SinusoidSystem(RidgeSystem, Target):
         phi = frozen("phases", phases, K=A.shape[1])
         if not A.size:
             raise ValueError("A sum of sinusoids needs at least one term, but K = 0.")
-        super().__init__(A, omega, phi, np.zeros(domain.D), SINE)
+        super().__init__(A, omega, phi, np.zeros(domain.D))
         sizes, reach, in_state = np.abs(A), domain.dual_norm(omega), np.abs(omega[:, : domain.D])
         M = max((sizes @ reach).max(), size_of_sums(A, np.sin(phi)))
         L = min(float(domain.norm(sizes @ norm(in_state, domain.q))), operator_norm_bound(sizes @ in_state, domain))

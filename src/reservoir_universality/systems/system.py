@@ -1,17 +1,14 @@
 """What every state map can do: evaluate, run, differentiate, and enclose itself over a box."""
 
 import math
-from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, NamedTuple
+from abc import abstractmethod
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .arguments import Array, finite, frozen, require_memory
 from .immutable import Immutable
-
-if TYPE_CHECKING:
-    from .ridges import RidgeSystem
 
 
 class Planes(NamedTuple):
@@ -26,10 +23,34 @@ class Planes(NamedTuple):
         return np.einsum("ndq,nq->nd", np.abs(self.slope), radius) + self.remainder
 
 
-class System(Immutable, ABC):
+class Unsupported(ValueError):
+    """A system cannot be differentiated or enclosed."""
+
+
+class Reservoir(Immutable):
+    """Anything that a readout turns into outputs, even if it is too large to run whole."""
+
+    @abstractmethod
+    def select(self, readout: Any) -> "Selection":
+        """The part that this readout depends on."""
+
+
+class System(Reservoir):
     """A state map x(t) = g(x(t−1), u(t)) with D states and E inputs: the paper's equation (1).
 
-    A subclass gives `step`, and can then be run. With `pullback` and `enclose` it can be measured too.
+    A subclass sets `D` and `E` and gives `step`. It can then be run, and `filter_distance` searches it for its
+    worst input. `pullback` adds gradients to that search, and `enclose` lets its distances be certified. Set
+    attributes in the constructor as usual: afterwards they are fixed, and arrays are read-only copies.
+
+    >>> import numpy as np
+    >>> import reservoir_universality as ru
+    >>> class Leaky(ru.System):
+    ...     def __init__(self, leak):
+    ...         self.D, self.E, self.leak = 1, 1, leak
+    ...     def step(self, x, u):
+    ...         return (1 - self.leak) * x + self.leak * np.tanh(x + u)
+    >>> ru.run(Leaky(0.5), [1.0, 0.0]).round(3).ravel()
+    array([0.381, 0.372])
     """
 
     D: int
@@ -53,11 +74,11 @@ class System(Immutable, ABC):
 
     def pullback(self, x: Array, u: Array, cotangent: Array) -> Array:
         """The gradient (n, D + E) of cotangent·g(x, u)."""
-        raise ValueError(f"A {type(self).__name__} cannot be differentiated.")
+        raise Unsupported(f"A {type(self).__name__} cannot be differentiated.")
 
     def enclose(self, centre: Array, radius: Array) -> Planes:
         """Planes around g on the boxes centre ± radius, both of shape (n, D + E)."""
-        raise ValueError(f"A {type(self).__name__} cannot be enclosed, so no distance to it can be certified.")
+        raise Unsupported(f"A {type(self).__name__} cannot be enclosed, so no distance to it can be certified.")
 
     def trajectory(self, u: Array, x_init: Array) -> Array:
         """`run` on unchecked inputs (n, T, E), from `x_init` of shape (1 or n, D)."""
@@ -83,7 +104,7 @@ class System(Immutable, ABC):
     def require_in_range(self, x: Array, u: Array) -> None:
         """Refuse states (n, D) and inputs (..., E) beyond those that a fit or a design was made for."""
 
-    def as_ridges(self) -> "RidgeSystem | None":
+    def as_ridges(self) -> "System | None":
         """The same map as one hidden layer, if it is one. `sup_distance` is much faster on those."""
         return None
 
@@ -119,11 +140,15 @@ class System(Immutable, ABC):
 
 
 class Selection(NamedTuple):
-    """A system that stands for the states `kept` of a larger one, and the readout of those states."""
+    """A system that stands for the states `kept` of a larger one, and the readout of those states.
+
+    `x_init` is the start that the larger one prescribes, if it does.
+    """
 
     system: System
     kept: np.ndarray
     readout: Array
+    x_init: Array | None = None
 
     def read(self, states: Array) -> Array:
         # By index: a zero weight on a state that overflowed would give NaN.

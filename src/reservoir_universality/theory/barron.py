@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..systems.activations import Activation, Logistic, as_activation
+from ..systems.activations import Activation, as_activation
 from ..systems.arguments import Array, HypothesisError, Seed, count, finite, positive, require_memory
 from ..systems.domain import ROUNDING, Domain
 from ..systems.immutable import Immutable
@@ -121,13 +121,7 @@ def approximate(
     measures = (StepMeasure(g.spectrum(k, N, rng), g.domain) for k in range(g.D))
     draws = [measure.draw(sign, N, rng) for measure in measures for sign in (-1, 1)]
     heights, directions, thresholds = (np.concatenate(part) for part in zip(*draws, strict=True))
-    if isinstance(family.activation, Logistic):
-        Lambda = family.activation.Lambda
-        a, w, d = heights, Lambda * directions, -Lambda * thresholds
-    else:
-        root, sides = math.sqrt(M), np.array([1.0, -1.0])
-        width = 1 / N if ramp_width is None else positive("ramp_width", ramp_width)
-        a, w = np.outer(heights / (width * root), sides), np.repeat(root * directions, 2, axis=0)
-        d = root * (sides * width / 2 - thresholds[:, None])
+    width = 1 / N if ramp_width is None else positive("ramp_width", ramp_width)
+    a, w, d = family.activation.nodes_for(heights, directions, thresholds, M, width)
     flat = (a, w[:, : g.D], w[:, g.D :], d, np.clip(g.at_origin, -M, M))
     return family.network(Groups._make(x.reshape(g.D, *shape) for x, shape in zip(flat, family.shapes, strict=True)))

@@ -3,7 +3,7 @@
 import math
 
 from ..measure.filters import filter_error_bound
-from ..systems.activations import Activation, Logistic, as_activation
+from ..systems.activations import Activation, as_activation
 from ..systems.arguments import HypothesisError, count, positive, require_kind
 from ..systems.domain import Domain
 from ..systems.targets import TargetClass
@@ -18,8 +18,7 @@ def scalar_error_bound(Q: int, M: float, N: int, activation: Activation | None =
     >>> scalar_error_bound(Q=4, M=1.0, N=100)
     0.72
     """
-    activation = as_activation(activation)
-    bias = 4 * activation.delta if isinstance(activation, Logistic) else 0.0
+    bias = as_activation(activation).bias
     return positive("M", M) * (bias + KAPPA * math.sqrt(count("Q", Q)) / math.sqrt(count("N", N)))
 
 

@@ -1,16 +1,12 @@
-"""Networks with bounded parameters: Definitions 14 and 17, and their sigmoid twins from Section 7.3.
+"""Networks with bounded parameters: Definitions 14 and 17, and their sigmoid twins from Section 7.3."""
 
-This is the only place where the covering argument depends on the activation.
-"""
-
-import math
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from ..measure.maps import require_on_domain
-from ..systems.activations import Activation, Logistic, ReLU, as_activation
+from ..systems.activations import Activation, ReLU, as_activation
 from ..systems.arguments import Array, count, finite, positive, require_kind, require_memory
 from ..systems.domain import ROUNDING, Domain, norm
 from ..systems.immutable import Immutable
@@ -49,7 +45,7 @@ class Family(Immutable):
     @property
     def nodes(self) -> int:
         """Hidden nodes for each output: 4N ReLUs or 2N sigmoids."""
-        return (2 if isinstance(self.activation, Logistic) else 4) * self.N
+        return 2 * self.activation.nodes_per_step * self.N
 
     @property
     def shapes(self) -> Groups[tuple[int, int]]:
@@ -60,20 +56,13 @@ class Family(Immutable):
     @property
     def limits(self) -> Groups[float]:
         """The largest q-norm of a parameter vector in each group."""
-        M, S, I = self.M, self.domain.S, self.domain.I
-        if isinstance(self.activation, Logistic):
-            Lambda = self.activation.Lambda
-            return Groups(2 * M, Lambda / S, Lambda / I, Lambda, M)
-        root = math.sqrt(M)
-        return Groups(2 * root, root / S, root / I, 2 * root, M)
+        a, omega, d = self.activation.limits(self.M)
+        return Groups(a, omega / self.domain.S, omega / self.domain.I, d, self.M)
 
     @property
     def sensitivities(self) -> Groups[float]:
         """Lemma 31's constants: how far an output can move when one parameter vector moves by 1."""
-        if isinstance(self.activation, Logistic):
-            height, gain = 1.0, self.limits.a * self.activation.lipschitz
-        else:
-            height, gain = 4 * math.sqrt(self.M), self.limits.a
+        height, gain = self.activation.height(self.M), self.limits.a * self.activation.lipschitz
         return Groups(height, gain * self.domain.S, gain * self.domain.I, gain, 1.0)
 
     @property

@@ -17,7 +17,7 @@ from ..systems.domain import ROUNDING
 from ..systems.immutable import Immutable
 from ..systems.network import Network
 from ..systems.simulation import as_inputs, run
-from ..systems.system import System
+from ..systems.system import Reservoir, Selection, System
 from ..systems.targets import Target, TargetClass
 from .barron import approximate, floats_to_draw
 from .bounds import map_error_bound, memory_error_bound, smallest_N
@@ -45,7 +45,7 @@ class Readout(Immutable):
         return self.covering[self.address]
 
 
-class UniversalReservoir(Immutable):
+class UniversalReservoir(Reservoir):
     """Every network of a `Covering`, side by side: Theorem 38's reservoir, fixed before any target is seen.
 
     With an `order` it is Theorem 44's cascade of that reservoir. Components do not interact, so running the
@@ -153,6 +153,10 @@ class UniversalReservoir(Immutable):
             return self.component(W), np.eye(self.G.domain.D)
         stages = cascade(self.component(W), self.x_init, self.order)
         return stages, stages.last_stage()
+
+    def select(self, readout: Readout) -> Selection:
+        system, matrix = self.selected(readout)
+        return Selection(system, np.arange(system.D), matrix, self.x_init)
 
     def run(self, u: ArrayLike, W: Readout) -> Array:
         """The outputs (..., T, D) for inputs (..., T, E) in the ball, with every component started at `x_init`."""

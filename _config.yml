@@ -2,38 +2,28 @@ title: "Universality of reservoir systems"
 author: The project contributors
 copyright: "2027"
 only_build_toc_files: true
-bibtex_bibfiles: [references.bib]
+bibtex_bibfiles: [book/references.bib]
 
 # Give the repository's address to turn on each page's source and Binder links.
 repository:
   url: ""
   branch: main
 
-# `reservoir-book build` executes the pages with papermill, and Jupyter Book only renders them.
 execute:
-  execute_notebooks: "off"
+  execute_notebooks: cache
   timeout: 1800 # seconds for one cell
 
-parse:
-  myst_enable_extensions: [colon_fence, dollarmath]
-
 sphinx:
+  # It executes the pages with papermill, and adds the book's directives.
+  extra_extensions: [reservoir_universality.companion.site.extension]
   config:
-    # In place of Jupyter Book's own list, whose Thebe and comment extensions load scripts from the network.
-    extensions:
-      - myst_nb
-      - jupyter_book
-      - sphinx_book_theme
-      - sphinx_copybutton
-      - sphinx_design
-      - sphinx_external_toc
-      - sphinxcontrib.bibtex
-      - reservoir_universality.companion.site.extension
     mathjax_path: tex-svg-full.js
     mathjax3_config:
       options: { enableMenu: false }
     bibtex_reference_style: author_year
     bibtex_default_style: plain
+    nb_code_prompt_show: Show the {type}
+    nb_code_prompt_hide: Hide the {type}
     smartquotes_action: qe
     html_copy_source: false
     html_context: { default_mode: auto }

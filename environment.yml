@@ -2,24 +2,30 @@ name: reservoir-universality
 channels:
   - conda-forge
 dependencies:
-  - python>=3.11
+  - python=3.12 # Binder honours only an exact version.
   - beautifulsoup4>=4.12
-  - charset-normalizer>=3.3
   - filelock>=3.13
   - ipykernel>=6.29
   - jupyter-book>=1.0.4,<2
-  - jupytext>=1.16
   - lazy-loader>=0.4
   - matplotlib-base>=3.9
+  - myst-nb>=1.3
   - numba>=0.61
   - numpy>=2.0
   - papermill>=2.6
   - psutil>=5.9
   - pybtex>=0.25
+  - pylatexenc>=2.10
   - pyyaml>=6
   - scipy>=1.15
+  - sphinx>=7.4
+  - sphinx-argparse>=0.5
   - threadpoolctl>=3.5
+  - tqdm>=4.66
+  - jupytext # With it, Jupyter opens a page as a notebook.
   - pip
   - pip:
+      - pygraphviz>=2
+      - sphinx-exercise>=1.1
       - sphinx-mathjax-offline==0.0.2
       - -e .

@@ -1,21 +1,28 @@
 import ast
 import graphlib
+import inspect
 import re
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
 
+import pytest
 import yaml
+from packaging.specifiers import SpecifierSet
+
+import reservoir_universality as ru
 
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
 
 def test_environment_yml_is_in_step_with_pyproject():
-    *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    python, *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
     listed = {name.replace("matplotlib-base", "matplotlib") for name in [*conda, *pip["pip"]]}
-    assert listed == {*PROJECT["dependencies"], f"python{PROJECT['requires-python']}", "pip", "-e ."}
+    assert listed == {*PROJECT["dependencies"], "jupytext", "pip", "-e ."}
+    # Binder honours only an exact version.
+    assert SpecifierSet(PROJECT["requires-python"]).contains(re.fullmatch(r"python=(3\.\d+)", python)[1])
 
 
 def test_the_citation_file_has_this_version():
@@ -57,3 +64,14 @@ def test_no_files_import_each_other_in_a_circle():
     graph = imports()
     assert "systems.system" in graph["systems.ridges"]
     graphlib.TopologicalSorter(graph).prepare()
+
+
+@pytest.mark.parametrize("name", [name for name in ru.__all__ if name != "KAPPA"])
+def test_a_public_name_documents_its_parameters(name):
+    member = getattr(ru, name)
+    parts = re.split(r"^(\w+)\n-+$", inspect.getdoc(member), flags=re.MULTILINE)
+    sections = dict(zip(parts[1::2], parts[2::2], strict=True))
+    if not (inspect.isclass(member) and issubclass(member, Exception)):
+        lines = re.findall(r"^\w[\w, ]*?(?= :|$)", sections.get("Parameters", ""), re.MULTILINE)
+        assert [word for line in lines for word in line.split(", ")] == list(inspect.signature(member).parameters)
+    assert inspect.isclass(member) or {"Returns", "Raises"} <= set(sections)

@@ -25,7 +25,8 @@ def checks_of(name, until=None):
     names = {}
     for cell in PAGES[name].code:
         tags = set(cell.metadata.get("tags", ()))
-        if tags & {"parameters", "imports", "sharp"} or (until and not tags):
+        is_experiment = tags <= {"hide-input"} and not re.search(r"book\.(figure|slider|table|values)", cell.source)
+        if tags & {"parameters", "imports", "sharp"} or (until and (is_experiment or "book.check" in cell.source)):
             exec(cell.source, names)
             names |= QUICK.get(name, {}) if "parameters" in tags else {}
         if until and until in cell.source:

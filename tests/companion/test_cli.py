@@ -13,7 +13,6 @@ import psutil
 import pytest
 
 from reservoir_universality.companion.cli import main
-from reservoir_universality.companion.results import RESULTS
 from reservoir_universality.companion.sources import Book
 from reservoir_universality.companion.workspace import Workspace
 
@@ -51,9 +50,6 @@ def book(tmp_path, monkeypatch):
     )
     for name, id in [("index", "lemma-20"), ("02-setting", "lemma-21")]:
         (root / f"book/{name}.md").write_text(PAGE.replace("ID", id))
-    monkeypatch.setattr(
-        "reservoir_universality.companion.site.render.RESULTS", {id: RESULTS[id] for id in ("lemma-20", "lemma-21")}
-    )
     monkeypatch.chdir(root)
     return root
 
@@ -76,7 +72,7 @@ def test_the_life_of_a_book(book, cli):
     page, site = book / "book/02-setting.md", book / "_build/html"
     edit(book / "_config.yml", 'url: ""', 'url: "https://example.org/book"')
     assert cli("build")[0] == 0 and cli("verify", "--built", "--update")[0] == 0
-    html = (site / "02-setting.html").read_text()
+    html = (site / "book/02-setting.html").read_text()
     assert (
         "The shift is 0.01" in html and 'id="lemma-21"' in html and "https://example.org/book/blob/main/book/" in html
     )
@@ -90,7 +86,7 @@ def test_the_life_of_a_book(book, cli):
     edit(book / "book/index.md", "0.01  #", "0.02  #")
     status, text = cli("build")
     assert status == 0 and "Executing index\n" in text
-    assert "Reworded" in (site / "02-setting.html").read_text() and (site / "CNAME").read_text() == "mine"
+    assert "Reworded" in (site / "book/02-setting.html").read_text() and (site / "CNAME").read_text() == "mine"
     status, text = cli("verify", "--built")
     assert status == 1 and "lemma-20: the shift" in text and "lemma-21" not in text
 
@@ -197,7 +193,7 @@ book.values(total=total + float(subprocess.check_output(["cat", "named.txt"])))"
 
     def total():
         with Workspace(Book(book)).locked() as workspace:
-            run = workspace.executions(fresh=False)[1]
+            run = workspace.executions()[1]
         return run.values["total"]["value"], run.seconds
 
     assert cli("build")[0] == 0

@@ -10,9 +10,10 @@ import reservoir_universality as ru
 from reservoir_universality.companion import BookError, citation, parameters, record
 from reservoir_universality.companion.chapter import Chapter
 from reservoir_universality.companion.results import RESULTS, find_result
-from reservoir_universality.companion.sources import read_record
+from reservoir_universality.companion.sources import Book, read_record
 
-COMMITTED = read_record(Path(__file__).parents[2] / "book" / "results.json")
+BOOK = Book(Path(__file__).parents[2])
+COMMITTED = read_record(BOOK.record_path)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +74,7 @@ def test_check_names_are_distinct_so_that_each_is_compared():
 
 @pytest.mark.parametrize("id", RESULTS)
 def test_every_citation_is_plain_ascii_bibtex(id):
-    text = citation.bibtex(RESULTS[id], COMMITTED["results"][id], "")
+    text = citation.bibtex(RESULTS[id], COMMITTED["results"][id], BOOK)
     assert (
         text.isascii()
         and f"Result {id}" in parse_string(text, "bibtex").entries[f"reservoir-companion-{id}"].fields["note"]
@@ -88,7 +89,7 @@ def test_records_of_the_released_format_open_whole(name):
     old = read_record(RELEASED / name)
     assert old == json.loads((RELEASED / name).read_bytes()) and not list(record.moved(old, old))
     assert all(
-        entry["checks"][0]["name"] in citation.plain_text(RESULTS[id], entry, "")
+        entry["checks"][0]["name"] in citation.plain_text(RESULTS[id], entry, BOOK)
         for id, entry in old["results"].items()
     )
 
@@ -97,7 +98,7 @@ def test_records_of_the_released_format_open_whole(name):
 @pytest.mark.parametrize("write", [citation.bibtex, citation.plain_text])
 def test_a_variant_is_not_cited_as_the_papers_statement(id, write):
     for results in (COMMITTED["results"], read_record(RELEASED / "results.json")["results"]):
-        text = write(RESULTS[id], results[id], "")
+        text = write(RESULTS[id], results[id], BOOK)
         assert all(part in text for part in ("A variant of Corollary", "verdict: variant holds", "counterexample"))
     assert "holomorphic" in COMMITTED["results"][id]["variant"]
 
@@ -108,7 +109,8 @@ def test_a_result_has_many_names(name):
 
 
 DECLARED = parameters.declared(
-    "N = 4  # steps; 1 to 1e6\np = 2.0  # norm; 0 to inf\nsizes = [1, 2]  # sizes; 1 to 999", "page"
+    "N = 4  # steps; 1 to 1e6\n"
+    "p = 2.0  # norm; 0 to inf\nsizes = [1, 2]  # sizes; 1 to 999\nrate = 0.5\nname = 'text'  # left alone"
 )
 
 
@@ -118,6 +120,7 @@ DECLARED = parameters.declared(
         ("p", "1e-3", 0.001),
         ("p", "inf", math.inf),
         ("p", ".inf", math.inf),
+        ("rate", "-7", -7.0),
         ("N", "1e3", 1000),
         ("N", "010", 10),
         ("N", "4096.0", 4096),
@@ -161,16 +164,30 @@ def test_bad_values_are_refused_by_name(name, text):
         DECLARED[name].parse(parameters.from_command_line(name, text))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
 def test_files_from_windows(encoding, tmp_path):
     (tmp_path / "p.yaml").write_bytes("# Größe\r\nN:\t8\r\nsizes:\r\n  - 1\r\n  - 2\r\n".encode(encoding))
     assert parameters.from_file(tmp_path / "p.yaml") == {"N": "8", "sizes": ["1", "2"]}
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("N: 1\nN: 2", "twice"), ("N=1", "name: value"), ("N: [1", "not valid YAML")]
+    ("text", "cause"),
+    [
+        ("N: 1".encode("utf-16-le").decode(), "UTF-16"),
+        ("N: 1\nN: 2", "twice"),
+        ("N=1", "name: value"),
+        ("N: [1", "not valid YAML"),
+    ],
 )
 def test_ambiguous_files_are_refused(text, cause, tmp_path):
     (tmp_path / "p.yaml").write_text(text)
     with pytest.raises(BookError, match=cause):
         parameters.from_file(tmp_path / "p.yaml")
+
+
+def test_a_checks_name_stays_text_in_bibtex():
+    entry = copy.deepcopy(COMMITTED["results"]["lemma-21"])
+    entry["checks"][0]["name"] = r"50% of } \input{x} $"
+    text = citation.bibtex(RESULTS["lemma-21"], entry, BOOK)
+    note = parse_string(text, "bibtex").entries["reservoir-companion-lemma-21"].fields["note"]
+    assert r"50\% of {\textbraceright} {\textbackslash}input{\textbraceleft}x{\textbraceright} \$" in note

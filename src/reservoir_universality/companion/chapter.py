@@ -6,6 +6,7 @@ reads them from there, so a notebook needs nothing around it to run.
 
 import html
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral
@@ -17,12 +18,30 @@ from IPython.display import publish_display_data
 from matplotlib.axes import Axes
 
 from ..measure.distance import Distance
-from . import figures
-from .checks import EVIDENCE, LOOSEST_TOLERANCE, METADATA_KEY, Json, check_verdict, describe
+from . import ChecksFailed, figures
+from .checks import EVIDENCE, LOOSEST_TOLERANCE, METADATA_KEY, Json, check_verdict, comparison, describe, qualities
 from .formatting import format_number
-from .results import RESULTS
+from .results import result_of
 
 _ROUNDING = 1e-9
+_LATEST: dict[str, Json] = {}  # The last outcome of each check in this kernel, where a reader may rerun cells.
+
+
+def require_no_failure() -> None:
+    """Raise if a check has failed. A notebook ends with this, so that whatever runs it reports the failure."""
+    if failed := [f"{c['result']}, {describe(c)}" for c in _LATEST.values() if c["verdict"] == "fails"]:
+        raise ChecksFailed(f"These checks fail: {'; '.join(failed)}")
+
+
+def _lines(check: Json) -> Json:
+    result, verdict = result_of(check["result"]), check["verdict"]
+    mark = {"holds": "✓", "fails": "✗ fails:"}.get(verdict, f"? {verdict}:")
+    text = html.escape(f"{result.label}{' (variant)' * result.is_variant}, {check['name']}:")
+    numbers = f"<b>{html.escape(comparison(check))}</b> <small>{qualities(check)}</small>"
+    return {
+        "text/plain": f"{result.label} {result.worded(verdict)}. {describe(check)}",
+        "text/html": f'<p class="check {verdict}"><span>{mark}</span> {text} {numbers}</p>',
+    }
 
 
 def _stored(value: Any) -> float | None:
@@ -64,9 +83,14 @@ class Chapter:
         Certified evidence is an enclosure, or a list of which the largest counts. `sharp` marks an example
         near equality, and `residual` a size that is only rounding and means nothing beyond its verdict.
         """
-        if result not in RESULTS or evidence not in EVIDENCE or expect not in ("holds", "violated"):
+        if not re.fullmatch(r"[a-z][a-z\d-]*", result):
             raise ValueError(
-                f"The check {name!r} has an unknown result, evidence or expectation: {result, evidence, expect}."
+                f"The check {name!r} needs the id of a result, such as lemma-21 or my-bound, not {result!r}."
+            )
+        if evidence not in EVIDENCE or expect not in ("holds", "violated"):
+            raise ValueError(
+                f"The check {name!r} needs evidence among {EVIDENCE}, and expect 'holds' or 'violated', "
+                f"but has {evidence, expect}."
             )
         if not math.isfinite(bound):
             raise ValueError(f"The check {name!r} of {result} could never fail: its bound is {bound}.")
@@ -91,8 +115,8 @@ class Chapter:
         check |= {key: option for key, option in options.items() if option}
         check["verdict"] = check_verdict(low, high, bound + tolerance, expect)
         self.checks.append({"result": result, **check})
-        line = f"{RESULTS[result].label} {RESULTS[result].worded(check['verdict'])}. {describe(check)}"
-        self._emit({"text/plain": line}, check=self.checks[-1])
+        _LATEST[f"{result} {name}"] = self.checks[-1]
+        self._emit(_lines(self.checks[-1]), check=self.checks[-1])
 
     def identity(self, result: str, name: str, residual: float, bound: float = 1e-9, evidence: str = "exact") -> None:
         """Record that two computations of the same thing agree."""
@@ -116,12 +140,13 @@ class Chapter:
                 if not isinstance(entry, str):
                     stored[f"{name}, row {i + 1}, {heading}"] = {"value": _stored(entry), "rtol": _tolerance(rtol)}
                 cells[-1].append(entry if isinstance(entry, str) else format_number(_stored(entry), rtol))
-        lines = [
+        head, *body = [
             "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
             for tag, row in zip(["th", *["td"] * len(rows)], cells, strict=True)
         ]
+        markup = f'<table class="table"><thead>{head}</thead><tbody>{"".join(body)}</tbody></table>'
         text = "\n".join(" | ".join(row) for row in cells)
-        self._emit({"text/plain": text, "text/html": f"<table>{''.join(lines)}</table>"}, values=stored, table=cells)
+        self._emit({"text/plain": text, "text/html": markup}, values=stored)
 
     @contextmanager
     def figure(self, name: str, panels: int = 1, height: float = 3.4) -> Iterator[Any]:

@@ -1,17 +1,16 @@
 """Cite the paper, and one result of the book."""
 
-import re
 import subprocess
-import unicodedata
 from functools import cache
 from importlib import metadata
 
 from .checks import Json, describe
-from .results import Result
-from .sources import PACKAGE
+from .results import RESULTS, Result
+from .sources import PACKAGE, Book
 
 TITLE = "Universality of reservoir systems: an executable companion"
 AUTHOR = "The project contributors"
+PAPER_URL = "https://arxiv.org/abs/2403.01900v1"
 _PAPER_TITLE = "Universality of reservoir systems with recurrent neural networks"
 _NUMBERING = "Results are numbered as in this preprint, and not as in the journal version (Neural Networks, 2025)"
 _PAPER_BIBTEX = f"""@misc{{yasumoto2024universality,
@@ -22,11 +21,6 @@ _PAPER_BIBTEX = f"""@misc{{yasumoto2024universality,
   archivePrefix = {{arXiv}},
   note = {{{_NUMBERING}}}
 }}"""
-_TEX = {
-    "≤": r"$\le$", "<": "$<$", ">": "$>$", "×": r"$\times$", "−": "$-$", "√": r"$\surd$", "‖": r"$\|$", "|": "$|$",
-    "·": r"$\cdot$", "∞": r"$\infty$", "′": "$'$", "\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}",
-    "{": r"\textbraceleft{}", "}": r"\textbraceright{}",
-}  # fmt: skip
 
 
 def version() -> str:
@@ -47,21 +41,15 @@ def commit() -> str:
         return "unknown"
 
 
-def _tex_character(character: str) -> str:
-    if character in "&%$#_":
-        return "\\" + character
-    if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(character, "")):
-        name = greek[2].lower().replace("lamda", "lambda")
-        return f"$\\{name.title() if greek[1] == 'CAPITAL' else name}$"
-    return _TEX.get(character, character)
-
-
 def _tex(text: str) -> str:
     """Text that LaTeX prints as it stands."""
-    parts = re.split(r"([⁻⁰¹²³⁴-⁹]+)", text)
-    parts[::2] = ["".join(map(_tex_character, part)) for part in parts[::2]]
-    parts[1::2] = [f"$^{{{unicodedata.normalize('NFKC', part).replace('−', '-')}}}$" for part in parts[1::2]]
-    return "".join(parts).replace("$$", "")
+    from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
+
+    # BibTeX counts escaped braces too, and the digits of an exponent should match.
+    own = {"{": r"\textbraceleft", "}": r"\textbraceright", "|": r"\textbar"}
+    own |= {digit: rf"\ensuremath{{^{n}}}" for n, digit in enumerate("¹²³", start=1)}
+    rules = [UnicodeToLatexConversionRule(RULE_DICT, {ord(key): tex for key, tex in own.items()}), "defaults"]
+    return str(UnicodeToLatexEncoder(conversion_rules=rules, unknown_char_warning=False).unicode_to_latex(text))
 
 
 def _note(result: Result, entry: Json) -> str:
@@ -79,22 +67,26 @@ def _subject(result: Result) -> str:
     return f"{'A variant of ' * result.is_variant}{result.label} of Yasumoto and Tanaka, checked numerically"
 
 
-def bibtex(result: Result, entry: Json, repository: str) -> str:
+def _author(result: Result, book: Book) -> str:
+    return AUTHOR if result.id in RESULTS else book.author
+
+
+def bibtex(result: Result, entry: Json, book: Book) -> str:
     """Two entries: the paper, and this result in the book."""
     fields = {
-        "author": f"{{{AUTHOR}}}",
+        "author": f"{{{_tex(_author(result, book))}}}",
         "title": f"{{{_tex(_subject(result))}}}",
         "howpublished": f"In: {TITLE}",
         "version": version(),
         "note": _tex(_note(result, entry)),
     }
-    if repository:
-        fields["url"] = repository
+    if book.repository:
+        fields["url"] = book.repository
     body = ",\n".join(f"  {name} = {{{value}}}" for name, value in fields.items())
     return f"{_PAPER_BIBTEX}\n\n@misc{{reservoir-companion-{result.id},\n{body}\n}}"
 
 
-def plain_text(result: Result, entry: Json, repository: str) -> str:
+def plain_text(result: Result, entry: Json, book: Book) -> str:
     paper = f"H. Yasumoto and T. Tanaka (2024). {_PAPER_TITLE}. arXiv:2403.01900v1. {_NUMBERING}."
-    book = " ".join(filter(None, [f"{AUTHOR}. {_subject(result)}. In: {TITLE}.", repository, _note(result, entry)]))
-    return f"{paper}\n\n{book}"
+    parts = [f"{_author(result, book)}. {_subject(result)}. In: {TITLE}.", book.repository, _note(result, entry)]
+    return f"{paper}\n\n{' '.join(filter(None, parts))}"

@@ -8,10 +8,11 @@ from contextlib import closing
 from pathlib import Path
 
 from ..systems.files import write_bytes
-from . import FAILED, REFUSED, BookError, citation, parameters, record
-from .checks import describe
-from .results import RESULTS, find_result, nearest_names
-from .sources import Book, Page, read_record, time_limit
+from . import FAILED, REFUSED, BookError, ChecksFailed, citation, parameters, record
+from .checks import Json, describe
+from .page import Page
+from .results import find_result, nearest_names, result_of
+from .sources import Book, read_record, time_limit
 
 # Papermill and Sphinx take a second to import, so only the commands that need them import them.
 
@@ -29,13 +30,27 @@ def _print_table(rows: Sequence[Sequence[str]]) -> None:
 
 
 def build(options: Namespace) -> int:
-    from .site import pdf, render
+    from jupyter_book.sphinx import build_sphinx
+
+    from .site import pdf
     from .workspace import Workspace
 
     book = _local_book()
     browser = pdf.find_browser() if options.pdf else None
     with Workspace(book).locked() as workspace:
-        render.build_site(workspace, options.fresh)
+        if options.fresh:
+            workspace.forget_outputs()
+        book.pages  # noqa: B018  A malformed table of contents gets a message, and not Sphinx's traceback.
+        settings = {"external_toc_path": "_toc.yml", "latex_individualpages": False}
+        flags: Json = {"noconfig": True, "quiet": True, "warningiserror": True, "keep_going": True}
+        try:  # This is `jupyter-book build . -W --keep-going -q`.
+            status = build_sphinx(
+                book.root, book.output / "html", path_config=book.root / "_config.yml", confoverrides=settings, **flags
+            )
+        except SystemExit as stop:
+            raise stop.__cause__ or stop from None
+        if status:
+            raise ChecksFailed("The pages do not render. The cause is above.")
         print(f"The book is in {workspace.site / 'index.html'}")
         if browser:
             print(f"The PDF is in {pdf.print_book(workspace, browser)}")
@@ -71,7 +86,7 @@ def run(options: Namespace) -> int:
             _print_table([("", p.name, str(p.default), f"{p.meaning}; {p.allowed}") for p in page.parameters.values()])
         return 0
 
-    timeout = book.timeout if options.timeout is None else time_limit("--timeout", options.timeout)
+    settings = {} if options.timeout is None else {"timeout": time_limit("--timeout", options.timeout)}
     for page in pages:
         values = page.defaults | {name: value for name, value in overrides.items() if name in page.parameters}
         print(f"Parameters of {page.name}:", file=sys.stderr)
@@ -84,17 +99,18 @@ def run(options: Namespace) -> int:
 
     runs_folder = (local.output if local else Path("_build").resolve()) / "runs"
     runs_folder.mkdir(parents=True, exist_ok=True)
-    with closing(execute(pages, overrides, timeout)) as finishing:
+    with closing(execute(book, pages, overrides, **settings)) as finishing:
         runs = sorted(finishing, key=lambda run: pages.index(run.page))
     fresh = record.assemble(runs)
     for id, entry in fresh["results"].items():
-        print(f"{RESULTS[id].label} ({id}): {RESULTS[id].worded(entry['verdict'])}")
+        print(f"{result_of(id).label} ({id}): {result_of(id).worded(entry['verdict'])}")
         for check in entry["checks"]:
             print(f"  {check['verdict']:6} {describe(check)}")
 
     folder = Path(tempfile.mkdtemp(prefix=f"{pages[0].chapter}-", dir=runs_folder))
     for run in runs:
-        (folder / f"{run.page.name}.ipynb").write_text(reader_notebook(book, run, fresh), "utf-8")
+        (path := folder / f"{run.page.name}.ipynb").parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(reader_notebook(book, run, fresh), "utf-8")
     (folder / "record.json").write_text(record.dumps(fresh), "utf-8")
     print(f"The executed notebooks are in {folder}")
     for run in runs:
@@ -119,7 +135,8 @@ def verify(options: Namespace) -> int:
                 )
             fresh = read_record(workspace.site / "results.json")
         else:
-            fresh = record.assemble(workspace.executions(fresh=True))
+            workspace.forget_outputs()
+            fresh = record.assemble(workspace.executions())
         if committed is None:
             write_bytes(book.record_path, record.dumps(fresh).encode())
             print(f"Rewrote {book.record_path}")
@@ -138,10 +155,12 @@ def verify(options: Namespace) -> int:
 
 
 def cite(options: Namespace) -> int:
-    book, result = Book.here() or Book.packaged(), find_result(" ".join(options.result))
-    if (entry := read_record(book.record_path)["results"].get(result.id)) is None:
+    book, name = Book.here() or Book.packaged(), " ".join(options.result)
+    entries = read_record(book.record_path)["results"]
+    result = result_of(name, entries[name]) if name in entries else find_result(name)
+    if (entry := entries.get(result.id)) is None:
         raise BookError(f"{book.record_path} has no {result.id}. `reservoir-book verify --update` rewrites it.")
-    print((citation.bibtex if options.format == "bibtex" else citation.plain_text)(result, entry, book.repository))
+    print((citation.bibtex if options.format == "bibtex" else citation.plain_text)(result, entry, book))
     return 0
 
 

@@ -26,15 +26,18 @@ from IPython.core.inputtransformer2 import TransformerManager
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import CellTimeoutError
+from tqdm import tqdm
 
 from . import reads
 from .checks import METADATA_KEY, Json
+from .page import CHECK_CALL, KERNEL, Page
 from .parameters import Value
-from .sources import Page
+from .sources import Book
 
 _MAX_KERNELS = 4  # Each takes a few hundred megabytes.
 _THREAD_SETTINGS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _LONGEST_SOCKET_FOLDER = 50  # A socket's whole path may have about 100 bytes.
+_INLINE = "module://matplotlib_inline.backend_inline"
 _REFUSALS = {"HypothesisError": "these parameters break a hypothesis. ", "TooLargeError": ""}
 
 
@@ -56,6 +59,7 @@ class Execution:
     error: str | None = None
     was_refused: bool = False
     files_read: reads.Reads = field(default_factory=dict)
+    metadata: Json = field(default_factory=dict)  # What the kernel adds to the notebook's.
 
     def facts(self, kind: str) -> list[Any]:
         """What the cells recorded under `check` or `values`."""
@@ -74,7 +78,7 @@ def folder_for_sockets() -> str | None:
     return next((folder for folder in fitting if os.access(folder, os.W_OK)), None)
 
 
-def _kernel_manager(page: Page, folder: Path, threads: int, stopping: threading.Event) -> type[AsyncKernelManager]:
+def _kernel_manager(directory: Path, folder: Path, threads: int, stopping: threading.Event) -> type[AsyncKernelManager]:
     class Manager(AsyncKernelManager):
         """Ignores the user's kernelspecs and IPython profile, and opens no port where it can avoid one."""
 
@@ -93,57 +97,69 @@ def _kernel_manager(page: Page, folder: Path, threads: int, stopping: threading.
             (startup := folder / "profile_default" / "startup").mkdir(parents=True, exist_ok=True)
             watching = f"__import__({reads.__name__!r}, fromlist='watch').watch({str(folder / 'reads')!a})"
             (startup / "watch.py").write_text(watching)
-            settings = {"IPYTHONDIR": str(folder), "MPLBACKEND": "agg", "PYDEVD_DISABLE_FILE_VALIDATION": "1"}
+            settings = {"IPYTHONDIR": str(folder), "MPLBACKEND": _INLINE, "PYDEVD_DISABLE_FILE_VALIDATION": "1"}
             settings |= dict.fromkeys(_THREAD_SETTINGS, str(threads))
-            await super().start_kernel(**options | {"env": os.environ | settings, "cwd": str(page.path.parent)})
+            await super().start_kernel(**options | {"env": os.environ | settings, "cwd": str(directory)})
 
     return Manager
 
 
 def _execute(
-    page: Page, overrides: Mapping[str, Value], timeout: float, threads: int, stopping: threading.Event
+    page: Page, overrides: Mapping[str, Value], settings: Json, threads: int, stopping: threading.Event
 ) -> Execution:
     started, kind, error = time.perf_counter(), None, None
+    notebook, timeout = copy.deepcopy(page.notebook), settings["timeout"]
+    notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL})
     given = {name: value for name, value in overrides.items() if name in page.parameters}
     named = reads.named_in((cell.source for cell in page.code), page.path.parent)
     with tempfile.TemporaryDirectory(prefix="rb", dir=folder_for_sockets()) as folder:
         path = Path(folder) / "executed.ipynb"
+        (empty := Path(folder) / "work").mkdir()
+        directory = empty if settings["run_in_temp"] else page.path.parent
         try:
             papermill.execute_notebook(
-                copy.deepcopy(page.notebook),
+                notebook,
                 str(path),
                 parameters=given,
                 progress_bar=False,
                 request_save_on_cell_execute=False,
                 start_timeout=120,
+                allow_errors=settings["allow_errors"],
                 execution_timeout=None if timeout == math.inf else math.ceil(timeout),
                 shutdown_kernel="immediate",
-                kernel_manager_class=_kernel_manager(page, Path(folder), threads, stopping),
+                kernel_manager_class=_kernel_manager(directory, Path(folder), threads, stopping),
             )
-        except papermill.PapermillExecutionError as failure:
-            kind, error = failure.ename, failure.evalue
+        except papermill.PapermillExecutionError:
+            pass  # It also reports errors that the page allows, so the cells say what happened.
         except CellTimeoutError:
             error = f"it passed the limit of {timeout:g} s. Raise execute.timeout in _config.yml, or run's --timeout."
         except (RuntimeError, InterruptedError) as failure:
             error = f"its kernel died or was killed ({failure})"
-        cells = nbformat.read(path, 4).cells if path.exists() else []
+        executed = nbformat.read(path, 4) if path.exists() else nbformat.v4.new_notebook()
         files_read = reads.collect(Path(folder) / "reads", named)
-    own = [cell for cell in cells if cell.cell_type == "code" and "injected-parameters" not in cell.metadata.tags]
+    own = [
+        cell for cell in executed.cells if cell.cell_type == "code" and "injected-parameters" not in cell.metadata.tags
+    ]
     outputs = [cell.outputs for cell in takewhile(_ran_to_its_end, own)]
     parameters = page.defaults | given
     if len(outputs) < len(page.code):
         source = page.code[len(outputs)].source
+        for output in own[len(outputs)].outputs if own else ():
+            if output.output_type == "error" and output.ename != "SystemExit":
+                kind, error = output.ename, output.evalue
         if kind in _REFUSALS:
             error = _REFUSALS[kind] + _in_terms_of_parameters(str(error), source, page, parameters)
         else:
-            # Papermill takes an exit with status 0 for a success.
             cause = f"{kind}: {error}" if kind else error or "it ended the page early, as `sys.exit` does."
             error = f"code cell {len(outputs) + 1} (`{' '.join(source.split())[:60]}…`) stopped: {cause}"
-    return Execution(page, parameters, outputs, time.perf_counter() - started, error, kind in _REFUSALS, files_read)
+    metadata = {key: executed.metadata[key] for key in ("language_info", "widgets") if key in executed.metadata}
+    seconds = time.perf_counter() - started
+    return Execution(page, parameters, outputs, seconds, error, kind in _REFUSALS, files_read, metadata)
 
 
 def _ran_to_its_end(cell: Any) -> bool:
-    stopped = any(output.output_type == "error" for output in cell.outputs)
+    """A page may allow errors, but not in a cell that has checks to make."""
+    stopped = CHECK_CALL.search(cell.source) and any(output.output_type == "error" for output in cell.outputs)
     return cell.metadata.papermill.get("status") == "completed" and not stopped
 
 
@@ -165,7 +181,9 @@ def kill_children() -> None:
             child.kill()
 
 
-def execute(pages: Sequence[Page], overrides: Mapping[str, Value], timeout: float) -> Generator[Execution, None, None]:
+def execute(
+    book: Book, pages: Sequence[Page], overrides: Mapping[str, Value], **settings: object
+) -> Generator[Execution, None, None]:
     """Each page's execution, as it ends. Leaving early, or Ctrl-C, stops every kernel."""
     if not pages:
         return
@@ -175,15 +193,14 @@ def execute(pages: Sequence[Page], overrides: Mapping[str, Value], timeout: floa
     kernels, stopping = min(cores, len(pages), _MAX_KERNELS), threading.Event()
     print(f"Executing {', '.join(page.name for page in pages)}", file=sys.stderr, flush=True)
     with ThreadPoolExecutor(kernels) as pool:
-        futures = [pool.submit(_execute, page, overrides, timeout, cores // kernels, stopping) for page in pages]
+        futures = [
+            pool.submit(_execute, page, overrides, book.settings(page) | settings, cores // kernels, stopping)
+            for page in pages
+        ]
         try:
-            for done, future in enumerate(as_completed(futures), start=1):
+            for future in tqdm(as_completed(futures), total=len(pages), unit="page", leave=False, disable=None):
                 execution = future.result()
-                print(
-                    f"[{done}/{len(pages)}] {execution.page.name}: {execution.seconds:.1f} s",
-                    file=sys.stderr,
-                    flush=True,
-                )
+                tqdm.write(f"  {execution.page.name}: {execution.seconds:.1f} s", sys.stderr)
                 yield execution
         finally:
             stopping.set()

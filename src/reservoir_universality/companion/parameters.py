@@ -1,24 +1,27 @@
 """A page's parameters: declared in its `parameters` cell, and given as text that is never executed.
 
-A declaration is one line: `N = 4096  # meaning; 1 to 100000`. The default's type is the parameter's type.
+A declaration is one line: `N = 4096  # meaning; 1 to 100000`. The default's type is the parameter's type,
+and the comment is optional.
 """
 
 import ast
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import TypeAlias
 
 import yaml
-from charset_normalizer import from_bytes
 
 from . import BookError
 
 Text: TypeAlias = str | list[str]
 Value: TypeAlias = int | float | list[int] | list[float]
 
-_DECLARATION = re.compile(r"(\w+) *= *(.+?) *# *(.+); (\S+) to (\S+)")
+_DECLARATION = re.compile(
+    r"^(\w+) *= *([^#\n]+?) *(?:# *(.*?)(?:; ([-\d.][\d.e+-]*|-inf) to ([-\d.][\d.e+-]*|inf))?)? *$", re.M
+)
 _DOTTED_THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}(\.\d{3})+")
 _LIST_LENGTHS = range(2, 17)
 _MAX_FILE_BYTES = 100_000
@@ -34,7 +37,7 @@ class Parameter:
 
     @property
     def _whole(self) -> bool:
-        return isinstance(self.default[0] if isinstance(self.default, list) else self.default, int)
+        return isinstance(sum(self.default) if isinstance(self.default, list) else self.default, int)
 
     @property
     def allowed(self) -> str:
@@ -69,21 +72,14 @@ class Parameter:
         return values
 
 
-def declared(source: str, page: str) -> dict[str, Parameter]:
-    """The parameters in the source of a `parameters` cell."""
+def declared(source: str) -> dict[str, Parameter]:
+    """The numbers and lists of numbers that the source of a `parameters` cell assigns."""
     parameters = {}
-    for line in filter(None, map(str.strip, source.splitlines())):
-        if line.startswith("#"):
-            continue
-        match = _DECLARATION.fullmatch(line)
-        try:
-            name, default, meaning, low, high = match.groups() if match else ()
+    for name, default, meaning, low, high in _DECLARATION.findall(source):
+        with suppress(ValueError, SyntaxError):
             value = float("inf") if default == 'float("inf")' else ast.literal_eval(default)
-            parameters[name] = Parameter(name, value, meaning, float(low), float(high))
-        except (ValueError, SyntaxError):
-            raise BookError(
-                f"{page}: write a parameter as `name = number  # meaning; low to high`, not {line!r}."
-            ) from None
+            if {*map(type, value if value and isinstance(value, list) else [value])} <= {int, float}:
+                parameters[name] = Parameter(name, value, meaning or name, float(low or "-inf"), float(high or "inf"))
     return parameters
 
 
@@ -126,7 +122,9 @@ def from_file(path: Path) -> dict[str, Text]:
     """The lines `name: value` of a YAML file."""
     if path.stat().st_size > _MAX_FILE_BYTES:
         raise BookError(f"{path} is larger than {_MAX_FILE_BYTES:,} bytes, which no list of parameters is.")
-    root = _compose(str(from_bytes(path.read_bytes()).best()), str(path))
+    if "\0" in (text := path.read_text("utf-8-sig", errors="replace")):
+        raise BookError(f"{path} is not UTF-8 text, and may be UTF-16. Save it as UTF-8.")
+    root = _compose(text, str(path))
     if root is None:
         return {}
     if not isinstance(root, yaml.MappingNode):

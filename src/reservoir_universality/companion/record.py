@@ -2,19 +2,16 @@
 
 import json
 import math
-import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .checks import Json, describe, worst_verdict
-from .results import RESULTS
+from .page import CHECK_CALL
+from .results import RESULTS, nearest_names, result_of
 from .sources import RECORD_FORMAT
 
 if TYPE_CHECKING:
     from .execution import Execution
-
-_CHECK_CALL = re.compile(r'book\.(?:check|identity)\(\s*"([\w-]+)"')
-_STATEMENT = re.compile(r"^:::\{result\} (\S+)", re.MULTILINE)
 
 
 def assemble(executions: Sequence["Execution"]) -> Json:
@@ -26,12 +23,15 @@ def assemble(executions: Sequence["Execution"]) -> Json:
             entry["checks"].append({key: value for key, value in check.items() if key != "result"})
             entry["verdict"] = worst_verdict([entry["verdict"], check["verdict"]])
         unreached = "\n".join(cell.source for cell in run.page.code[len(run.outputs) :])
-        for id in _CHECK_CALL.findall(unreached):
+        for id in CHECK_CALL.findall(unreached):
             entry = results.setdefault(id, {"verdict": "holds", "page": run.page.name, "checks": []})
             verdict = "not-applicable" if run.was_refused else "inconclusive"
             entry |= {"verdict": worst_verdict([entry["verdict"], verdict]), "reason": run.error}
+        for id, options in run.page.options_of("result").items():
+            if id in results and id not in RESULTS:
+                results[id]["title"] = options.get("title", id)
     for id, entry in results.items():
-        if RESULTS[id].is_variant:
+        if result_of(id).is_variant:
             entry["variant"] = RESULTS[id].caveat
     chapters = {
         run.page.name: {
@@ -39,10 +39,11 @@ def assemble(executions: Sequence["Execution"]) -> Json:
             "values": run.values,
         }
         for run in executions
+        if run.page.keeps_a_record or run.parameters
     }
     return {
         "format": RECORD_FORMAT,
-        "results": {id: results[id] for id in RESULTS if id in results},
+        "results": {id: results[id] for id in [*RESULTS, *results] if id in results},
         "chapters": chapters,
     }
 
@@ -59,14 +60,19 @@ def objections(run: "Execution") -> list[str]:
     """Why this page may not be published: a cell that stopped, a check that does not hold, or a missing check."""
     name, checks = run.page.name, run.facts("check")
     found = [
-        f"{name}: {RESULTS[c['result']].label} ({c['result']}) {c['verdict']}. {describe(c)}"
+        f"{name}: {result_of(c['result']).label} ({c['result']}) {c['verdict']}. {describe(c)}"
         for c in checks
         if c["verdict"] != "holds"
     ]
     if run.error:
         return [*found, f"{name}: {run.error}"]
-    stated = {id for cell in run.page.notebook.cells for id in _STATEMENT.findall(cell.source)}
-    checked = {check["result"] for check in checks}
+    titled = {id: "title" in options for id, options in run.page.options_of("result").items()}
+    stated, checked = set(titled), {check["result"] for check in checks}
+    found += [
+        f"{name}: the book has no result {id}; the nearest: {nearest_names(id, RESULTS)}. Your own needs a :title:."
+        for id in sorted(stated - set(RESULTS))
+        if not titled[id]
+    ]
     found += [f"{name}: {id} is stated, but the page has no check of it." for id in sorted(stated - checked)]
     return found + [f"{name}: {id} is checked, but the page does not state it." for id in sorted(checked - stated)]
 

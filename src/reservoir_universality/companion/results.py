@@ -2,8 +2,9 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from . import BookError
 
@@ -28,7 +29,7 @@ class Result:
 
     @property
     def from_paper(self) -> bool:
-        return not self.id.startswith("book-")
+        return self.id in RESULTS and not self.id.startswith("book-")
 
     @property
     def number(self) -> str:
@@ -37,7 +38,8 @@ class Result:
     @property
     def label(self) -> str:
         """Such as "Theorem 38"."""
-        return f"{self.id.partition('-')[0].title()} {self.number}" if self.from_paper else f"Addition ({self.number})"
+        kind = self.id.partition("-")[0].title()
+        return f"{kind} {self.number}" if self.from_paper else f"Addition ({self.id.removeprefix('book-')})"
 
 
 _HOLOMORPHIC = (
@@ -89,6 +91,11 @@ RESULTS = {
         Result("book-floor", "A floor under every reservoir with n states"),
     )
 }
+
+
+def result_of(id: str, entry: Mapping[str, Any] | None = None) -> Result:
+    """One of the book's results, or an author's own, whose title is in its `entry` of the record."""
+    return RESULTS.get(id) or Result(id, (entry or {}).get("title", id))
 
 
 def nearest_names(name: str, valid: Iterable[str]) -> str:

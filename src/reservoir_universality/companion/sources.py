@@ -1,11 +1,12 @@
-"""Find the book's sources, and read its pages."""
+"""Find the book's sources, and tell when they have changed."""
 
 import hashlib
 import json
 import math
 import platform
+import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import metadata
@@ -16,15 +17,23 @@ import yaml
 
 from . import BookError
 from .checks import Json
-from .parameters import Parameter, Value, declared
+from .page import SUFFIXES, Page, tags_of
 from .results import nearest_names
 
 PACKAGE = Path(__file__).resolve().parents[1]
 RECORD_FORMAT = 1
-_CELL_SECONDS = 1800
+_EXECUTE = {
+    "execution_mode": "auto",
+    "exclude_patterns": [],
+    "timeout": 1800,
+    "allow_errors": False,
+    "run_in_temp": False,
+}
+_EXECUTION_TAGS = {"raises-exception", "skip-execution"}
+_UNREAD = re.compile(r"(^|/)(\.|_build/)")
 _BOOK_FILES = ("_config.yml", "_toc.yml", "book")
 _DEPENDENCIES = (
-    "numpy", "scipy", "numba", "llvmlite", "matplotlib", "pillow", "ipykernel", "papermill", "jupytext", "jupyter-book",
+    "numpy", "scipy", "numba", "llvmlite", "matplotlib", "pillow", "ipykernel", "papermill", "myst-nb", "jupyter-book",
 )  # fmt: skip
 
 
@@ -55,60 +64,19 @@ def time_limit(name: str, seconds: object) -> float:
     return seconds
 
 
-def tags_of(cell: Any) -> list[str]:
-    return list(cell.metadata.get("tags", ()))
-
-
-@dataclass(frozen=True)
-class Page:
-    """One MyST Markdown file of the book."""
-
-    path: Path
-
-    @property
-    def name(self) -> str:
-        return self.path.stem
-
-    @property
-    def chapter(self) -> str:
-        """What `run` calls it: 5 for 05-coverings, and appendix for appendix-kappa."""
-        return self.name.partition("-")[0].lstrip("0")
-
-    @cached_property
-    def notebook(self) -> Any:
-        import jupytext  # Slow to import, and `cite` has no use for it.
-
-        try:
-            notebook = jupytext.reads(self.path.read_text("utf-8-sig"), "md:myst")
-        except Exception as error:
-            raise BookError(f"{self.path} cannot be read as a MyST notebook: {error}") from None
-        notebook.metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
-        return notebook
-
-    @property
-    def code(self) -> list[Any]:
-        return [cell for cell in self.notebook.cells if cell.cell_type == "code"]
-
-    @cached_property
-    def parameters(self) -> dict[str, Parameter]:
-        cells = [cell.source for cell in self.code if "parameters" in tags_of(cell)]
-        return declared("\n".join(cells), self.name)
-
-    @property
-    def defaults(self) -> dict[str, Value]:
-        return {name: parameter.default for name, parameter in self.parameters.items()}
-
-    @property
-    def execution_key(self) -> str:
-        """Changes exactly when the outputs might. Prose is not part of it, since numbers are filled in later."""
-        return _digest((), _library_digest(), [(cell.source, tags_of(cell)) for cell in self.code])
+def execution_key(page: Page, settings: Json) -> str:
+    """Changes exactly when the outputs might. Prose is not part of it, since numbers are filled in later."""
+    cells = [(cell.source, sorted({*tags_of(cell)} & _EXECUTION_TAGS)) for cell in page.code]
+    return _digest((), _library_digest(), cells, settings["allow_errors"], settings["run_in_temp"])
 
 
 @dataclass(frozen=True)
 class Book:
-    """A folder with `_config.yml`, `_toc.yml` and `book/`."""
+    """A folder with `_config.yml`, `_toc.yml` and `book/`. Sphinx passes on its own contents and settings."""
 
     root: Path
+    site_map: Any = None
+    execute: Json | None = None
 
     @classmethod
     def here(cls) -> "Book | None":
@@ -138,33 +106,81 @@ class Book:
 
     @cached_property
     def config(self) -> Json:
-        return self._yaml("_config.yml")
+        return self._yaml("_config.yml") if (self.root / "_config.yml").exists() else {}
 
     @property
     def repository(self) -> str:
         """The repository's address, if `_config.yml` gives one."""
-        return str((self.config.get("repository") or {}).get("url") or "").rstrip("/")
+        address = str((self.config.get("repository") or {}).get("url") or "").rstrip("/")
+        if address and not re.fullmatch(r"https?://[\w.~:/@%+-]+", address):
+            raise BookError(f"repository.url in _config.yml must be a plain https address, not {address!r}.")
+        return address
 
     @property
-    def timeout(self) -> float:
-        """The seconds that one cell may take: Jupyter Book's `execute.timeout`."""
-        return time_limit("execute.timeout", (self.config.get("execute") or {}).get("timeout", _CELL_SECONDS))
+    def author(self) -> str:
+        return str(self.config.get("author") or "")
 
-    @cached_property
-    def toc(self) -> Json:
-        return self._yaml("_toc.yml")
+    def require_current_config(self) -> None:
+        if self.config.get("bibtex_bibfiles") == ["references.bib"] and not (self.root / "references.bib").exists():
+            raise BookError(
+                f"{self.root / '_config.yml'} is from version 0.1.0. To upgrade, run `reservoir-book init NEW`, copy "
+                "NEW/_config.yml over it, and make your own changes to it again. Your pages can stay as they are."
+            )
+
+    def settings(self, page: Page) -> Json:
+        """Jupyter Book's `execute` settings, with those in the page's own metadata on top."""
+        given = (self.config.get("execute") or {}) if self.execute is None else self.execute
+        settings = _EXECUTE | given | {"execution_mode": given.get("execute_notebooks", "auto") or "off"}
+        metadata = page.notebook.metadata
+        settings |= metadata.get("execution") or {}
+        for key, value in (metadata.get("mystnb") or {}).items():
+            settings[
+                {"execution_mode": key, "execution_in_temp": "run_in_temp"}.get(key, key.removeprefix("execution_"))
+            ] = value
+        return settings | {"timeout": time_limit("execute.timeout", settings["timeout"])}
+
+    def executes(self, page: Page) -> bool:
+        """Whether papermill runs this page in a build. MyST-NB decides on the others."""
+        settings = self.settings(page)
+        if not page.is_python or page.keeps_a_record:  # Verdicts and numbers come only from a run.
+            return page.is_python
+        if any(map(page.path.match, settings["exclude_patterns"])):
+            return False
+        is_complete = all(cell.outputs for cell in page.code)
+        return settings["execution_mode"] in ("cache", "force", *["auto"] * (not is_complete))
 
     @cached_property
     def pages(self) -> list[Page]:
-        """In reading order."""
-        files = [self.toc["root"], *(entry["file"] for part in self.toc["parts"] for entry in part["chapters"])]
-        return [Page(self.root / f"{file.removesuffix('.md')}.md") for file in files]
+        """In reading order. Jupyter Book reports an entry that is missing."""
+        from sphinx.util.matching import patmatch
+        from sphinx_external_toc.api import FileItem, GlobItem
+        from sphinx_external_toc.parsing import MalformedError, parse_toc_data
+
+        try:
+            site_map = self.site_map or parse_toc_data(self._yaml("_toc.yml"))
+        except MalformedError as error:
+            raise BookError(f"{self.root / '_toc.yml'} is malformed: {error}") from None
+
+        def files(name: str) -> Iterator[Path]:
+            yield from (self.root / f"{name}{suffix}" for suffix in ("", *SUFFIXES))
+            for item in (item for tree in site_map[name].subtrees for item in tree.items):
+                if isinstance(item, FileItem):
+                    yield from files(item)
+                elif isinstance(item, GlobItem):
+                    found = (self.root / re.split(r"[*?[]", item)[0].rpartition("/")[0]).rglob("*")
+                    pages = (Page(self.root, path) for path in sorted(found) if path.suffix in SUFFIXES)
+                    yield from (p.path for p in pages if patmatch(p.document, item) and not _UNREAD.search(p.document))
+
+        paths = dict.fromkeys(files(site_map.root.docname))
+        return [Page(self.root, path) for path in paths if path.suffix in SUFFIXES and path.is_file()]
 
     def chapter(self, name: str) -> list[Page]:
         """The pages of a chapter such as `5`, or the one page with this name."""
-        runnable = [page for page in self.pages if page.code]
-        key = Path(name).stem.lower() if "-" in name else name.lower()
-        if pages := [page for page in runnable if key == page.name or key.lstrip("0") == page.chapter]:
+        runnable, key = (
+            [page for page in self.pages if page.is_python],
+            re.sub(r"^book/|\.md$|\.ipynb$", "", name.lower()),
+        )
+        if pages := [page for page in runnable if key == page.name.lower() or key.lstrip("0") == page.chapter]:
             return pages
         chapters = list(dict.fromkeys(page.chapter for page in runnable))
         nearest = nearest_names(name, [*chapters, *(page.name for page in runnable)])
@@ -174,7 +190,8 @@ class Book:
         """Changes when anything that the rendered book is made from does."""
         files = [self.root / "_config.yml", self.root / "_toc.yml", *(page.path for page in self.pages)]
         files += [path for path in (self.root / "book").glob("*.*") if path.suffix in (".bib", ".json")]
-        return _digest(set(files) - {self.record_path}, _library_digest())
+        keys = [execution_key(page, self.settings(page)) for page in self.pages]
+        return _digest({path for path in files if path.exists()} - {self.record_path}, keys)
 
     def copy_to(self, folder: Path) -> None:
         if taken := [name for name in _BOOK_FILES if (folder / name).exists() or (folder / name).is_symlink()]:

@@ -7,75 +7,84 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
 from ..systems.files import write_bytes
 from . import BookError, ChecksFailed, reads
 from .execution import Execution, execute
+from .page import Page
 from .record import objections
-from .sources import Book, Page
+from .sources import Book, execution_key
 
 _MANIFEST = ".made-by-reservoir-book.json"
 
 
 class Workspace:
-    def __init__(self, book: Book) -> None:
-        self.book, self.site = book, book.output / "html"
-        self.private = book.output / ".reservoir-book"
-        self.scratch = self.private / "scratch"
+    """A site is rendered into `draft`, beside the folder `site` that it will replace."""
+
+    def __init__(self, book: Book, site: Path | None = None) -> None:
+        self.book, self.site = book, (site or book.output / "html").resolve()
+        self.draft, self._replaced = (self.site.with_name(f".{self.site.name}-{state}") for state in ("draft", "old"))
+        self.private = book.output.resolve() / ".reservoir-book"
 
     @contextmanager
     def locked(self) -> Iterator["Workspace"]:
-        self.private.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.private / "lock")
+        self.book.require_current_config()
+        (self.private / "outputs").mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.private / "lock", is_singleton=True)  # A command holds it while its Sphinx takes it.
         try:
             lock.acquire(timeout=0)
         except Timeout:
-            print("Waiting for another reservoir-book command in this folder", file=sys.stderr, flush=True)
+            print("Waiting for another command that builds this book", file=sys.stderr, flush=True)
             lock.acquire()
         try:
-            self._clear_scratch()
-            self.scratch.mkdir()
+            self._clear_drafts()
             yield self
         finally:
-            self._clear_scratch()
+            self._clear_drafts()
             lock.release()
 
-    def _clear_scratch(self) -> None:
+    def _clear_drafts(self) -> None:
         # An interruption between the two renames of `publish` leaves the last good book here.
-        if (self.scratch / "old").exists() and not self.site.exists():
-            (self.scratch / "old").rename(self.site)
-        shutil.rmtree(self.scratch, ignore_errors=True)
+        if self._replaced.exists() and not any(self.site.glob("*")):
+            self._replaced.replace(self.site)
+        for folder in (self.draft, self._replaced):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _cache_of(self, page: Page) -> Path:
+        return self.private / "outputs" / f"{quote(page.document, safe='')}.json"
+
+    def forget_outputs(self) -> None:
+        for path in (self.private / "outputs").iterdir():
+            path.unlink()
 
     def _cached(self, page: Page) -> Execution | None:
         try:
-            kept = json.loads((self.private / f"{page.name}.json").read_bytes())
+            kept, settings = json.loads(self._cache_of(page).read_bytes()), self.book.settings(page)
         except (OSError, ValueError):
             return None
-        if kept["key"] != page.execution_key or not reads.are_current(kept["reads"]):
-            return None
-        return Execution(page, page.defaults, kept["outputs"], kept["seconds"], files_read=kept["reads"])
+        is_current = kept.pop("key") == execution_key(page, settings) and reads.are_current(kept["files_read"])
+        return Execution(page, page.defaults, **kept) if is_current and settings["execution_mode"] != "force" else None
 
-    def executions(self, fresh: bool) -> list[Execution]:
-        """Every page that has code, with its default parameters, in reading order. Any objection is an error."""
-        pages = [page for page in self.book.pages if page.code]
-        for page in pages:
-            page.parameters  # noqa: B018  A malformed declaration is refused before any kernel starts.
-        runs = {page.name: run for page in pages if not fresh and (run := self._cached(page))}
-        with closing(execute([page for page in pages if page.name not in runs], {}, self.book.timeout)) as finishing:
+    def executions(self) -> list[Execution]:
+        """The pages that a build executes, with their defaults, in reading order. Any objection is an error."""
+        pages = list(filter(self.book.executes, self.book.pages))
+        runs = {page: run for page in pages if (run := self._cached(page))}
+        with closing(execute(self.book, [page for page in pages if page not in runs], {})) as finishing:
             for run in finishing:
-                runs[run.page.name] = run
+                runs[run.page] = run
                 if objections(run):
-                    (self.private / f"{run.page.name}.json").unlink(missing_ok=True)
+                    self._cache_of(run.page).unlink(missing_ok=True)
                     break
-                kept = {"key": run.page.execution_key, "outputs": run.outputs, "seconds": run.seconds}
-                write_bytes(
-                    self.private / f"{run.page.name}.json", json.dumps(kept | {"reads": run.files_read}).encode()
-                )
-        if found := [objection for run in runs.values() for objection in objections(run)]:
+                kept = {name: getattr(run, name) for name in ("outputs", "seconds", "files_read", "metadata")}
+                kept["key"] = execution_key(run.page, self.book.settings(run.page))
+                write_bytes(self._cache_of(run.page), json.dumps(kept).encode())
+        idle = [Execution(page, {}, [], 0.0) for page in self.book.pages if page not in pages]
+        if found := [objection for run in [*runs.values(), *idle] for objection in objections(run)]:
             raise ChecksFailed("\n".join(found))
-        return [runs[page.name] for page in pages]
+        return [runs[page] for page in pages]
 
     def stamp(self, fingerprint: str, runs: Sequence[Execution]) -> None:
         """Note what the site was made from. The paths of its data are private, so this is not in the site."""
@@ -94,23 +103,18 @@ class Workspace:
             return False
         return is_same and all(map(reads.are_current, made_from["reads"]))
 
-    def publish(self, rendered: Path) -> None:
-        """Put a rendered site in place of the last one, and carry over any files that someone else put there."""
-        made = _files(rendered)
-        (rendered / _MANIFEST).write_text(json.dumps(sorted([*made, _MANIFEST])))
-        if self.site.is_symlink() or self.site.is_file():
-            raise BookError(f"{self.site} is not a plain folder, so it is not replaced. Move it away.")
+    def publish(self) -> None:
+        """Put the draft in place of the last site, and carry over any files that someone else put there."""
+        (self.draft / _MANIFEST).write_text(json.dumps(sorted([*_files(self.draft), _MANIFEST])))
+        ours = json.loads((self.site / _MANIFEST).read_text()) if (self.site / _MANIFEST).exists() else []
+        for name in sorted(_files(self.site) - set(ours)):
+            if (self.draft / name).exists():
+                raise BookError(f"{self.site / name} was not made by this book, so it is not replaced. Move it away.")
+            (self.draft / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(self.site / name, self.draft / name, follow_symlinks=False)
         if self.site.exists():
-            ours = json.loads((self.site / _MANIFEST).read_text()) if (self.site / _MANIFEST).exists() else []
-            for name in sorted(_files(self.site) - set(ours)):
-                if (rendered / name).exists():
-                    raise BookError(
-                        f"{self.site / name} was not made by reservoir-book, so it is not replaced. Move it away."
-                    )
-                (rendered / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(self.site / name, rendered / name, follow_symlinks=False)
-            self.site.rename(self.scratch / "old")
-        rendered.rename(self.site)
+            self.site.rename(self._replaced)
+        self.draft.rename(self.site)
 
 
 def _files(folder: Path) -> set[str]:

@@ -15,7 +15,15 @@ from .splines import SplineReservoir
 class Cost(NamedTuple):
     """Numbers stored, nonlinear units, and multiplications in one step. Made by `step_cost`.
 
-    >>> step_cost(PolynomialFeatures(10)).states
+    Parameters
+    ----------
+    states, hidden_nodes, arithmetic : int
+        The three counts.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.step_cost(ru.PolynomialFeatures(10)).states
     10
     """
 
@@ -30,8 +38,25 @@ def step_cost(system: System) -> Cost:
     An activation counts as free. A `SplineReservoir` is counted as it runs, by table look-up; its `dense()`
     gives the count for equation (5) as written. A polynomial feature counts as a node and E multiplications.
 
-    >>> from reservoir_universality import Network
-    >>> step_cost(Network([[1.0, 2.0]], [[0.5], [0.0]], [[1.0], [1.0]], [0.0, 0.0], [0.0]))
+    Parameters
+    ----------
+    system : System
+        A network, a composition of networks, or one of the baselines.
+
+    Returns
+    -------
+    Cost
+        The three counts.
+
+    Raises
+    ------
+    ValueError
+        If the system is of another kind.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.step_cost(ru.Network([[1.0, 2.0]], [[0.5], [0.0]], [[1.0], [1.0]], [0.0, 0.0], [0.0]))
     Cost(states=1, hidden_nodes=2, arithmetic=5)
     """
     if isinstance(system, SplineReservoir):

@@ -17,10 +17,33 @@ _POWER, _WANTED, _KRYLOV = 16, 8, 48
 class EchoStateNetwork(System):
     """x(t) = (1 − leak)·x(t−1) + leak·tanh(Wx(t−1) + W_in·u(t) + bias), with random weights.
 
-    W is normal, with about `links` entries in a row (all by default), and is scaled to the spectral radius
-    `radius`. W_in (states, E) and `bias` are uniform within ±`input_scale` and ±`bias_scale`.
+    Parameters
+    ----------
+    states, E : int
+        The dimensions of the state and of the input.
+    radius : float
+        The spectral radius to which the normal matrix W is scaled.
+    input_scale, bias_scale : float
+        W_in (states, E) and the bias are uniform within ± these.
+    leak : float
+        In (0, 1].
+    links : int, optional
+        About how many entries of a row of W are not 0. All by default.
+    rng : int or Generator, optional
+        The source of randomness.
 
-    >>> esn = EchoStateNetwork(states=20, radius=0.3, rng=0)
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import reservoir_universality as ru
+    >>> esn = ru.EchoStateNetwork(states=20, radius=0.3, rng=0)
     >>> round(float(np.abs(np.linalg.eigvals(esn.W)).max()), 9), esn.echo_state_proved
     (0.3, True)
     """

@@ -12,15 +12,33 @@ from ..systems.network import Network
 def reservoirpy_arguments(network: Network | Composition) -> tuple[dict[str, Any], Array]:
     """h(t) = ρ(BA·h(t−1) + Cu(t) + d) and s(t) = A·h(t): equation (5) with its hidden nodes as the state.
 
-    Gives the arguments of ReservoirPy's `Reservoir`, and the matrix (D, H + 1) that reads s from h. The extra
-    node carries e. It is 0 before the first step and constant after, so that h = 0 stands for s = 0.
+    The extra node carries e. It is 0 before the first step and constant after, so that h = 0 stands for s = 0. Give the
+    arguments to ReservoirPy's ``Reservoir``, and run it on inputs of shape (T, E), also when E = 1. Its states times Aᵀ
+    are those of `run`.
 
-        from reservoirpy.nodes import Reservoir
-        arguments, A = ru.reservoirpy_arguments(network)
-        steps = np.reshape(u, (len(u), network.E))  # ReservoirPy needs (T, E), also when E = 1.
-        states = Reservoir(**arguments).run(steps) @ A.T  # The same as ru.run(network, u).
+    Parameters
+    ----------
+    network : Network, Concatenation or Cascade
+        With H hidden nodes.
 
-    >>> arguments, A = reservoirpy_arguments(Network([[2.0]], [[0.25]], [[1.0]], [0.0], [0.5]))
+    Returns
+    -------
+    arguments : dict
+        Keyword arguments for ``Reservoir``.
+    A : ndarray
+        The matrix (D, H + 1) that reads s from h.
+
+    Raises
+    ------
+    ValueError
+        If it is not made of networks.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> arguments, A = ru.reservoirpy_arguments(ru.Network([[2.0]], [[0.25]], [[1.0]], [0.0], [0.5]))
     >>> arguments["W"].tolist(), A.tolist()
     ([[0.5, 0.125], [0.0, 0.0]], [[2.0, 0.5]])
     """

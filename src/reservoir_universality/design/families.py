@@ -17,8 +17,22 @@ from ..systems.targets import TARGET_FLOATS, Target
 class TargetFamily(Immutable):
     """The targets `member(θ)`, for θ in the cube [−1, 1]^`parameters`.
 
-    >>> from reservoir_universality import LinearSystem
-    >>> filters = TargetFamily(lambda theta: LinearSystem(Domain(), [0.5 * theta], [[0.4]]), parameters=1)
+    Parameters
+    ----------
+    member : callable
+        Makes the `Target` for one θ.
+    parameters : int
+        The dimension of θ.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> filters = ru.TargetFamily(lambda theta: ru.LinearSystem(ru.Domain(), [0.5 * theta], [[0.4]]), parameters=1)
     >>> len(filters.sample(3, rng=0))
     3
     """
@@ -74,7 +88,26 @@ def sinusoid_family(name: str) -> TargetFamily:
     - "slow": one term, with a = 0.8, |w| ≤ 1.125 and v in [0.2, 1], so that L reaches 0.9.
     - "coupled": D = 2, and one term for each state, with a = 0.8, ‖w‖∞ ≤ 0.375 and v in [0.5, 2].
 
-    >>> sinusoid_family("F1").member(np.array([1.0, 1.0, 0.0]))
+    Parameters
+    ----------
+    name : str
+        One of the names above.
+
+    Returns
+    -------
+    TargetFamily
+        That family.
+
+    Raises
+    ------
+    ValueError
+        If there is no such family.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import reservoir_universality as ru
+    >>> ru.sinusoid_family("F1").member(np.array([1.0, 1.0, 0.0]))
     SinusoidSystem(D=1, E=1, M=2.2, L=0.6, P=0.8)
     """
     if name not in FAMILIES:

@@ -18,10 +18,20 @@ from .subspace import first_mix, refine, residuals, reweigh, uniform
 class Floor(Immutable):
     """The bound `value`, with all that is needed to check it. Made by `error_floor`.
 
-    `w` weighs the rows of X and `v` its columns. If X came from targets, it is their states on `inputs`
-    (n, T, E), reshaped to (n·T, J·D).
+    Parameters
+    ----------
+    value : float
+        The lower bound.
+    w, v : ndarray
+        The weights of X's rows and of its columns.
+    inputs : ndarray or None
+        If X came from targets, it is their states on these inputs (n, T, E), reshaped to (n·T, J·D).
 
-    >>> error_floor(np.eye(4), states=3, rounds=0).w
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import reservoir_universality as ru
+    >>> ru.error_floor(np.eye(4), states=3, rounds=0).w
     array([0.25, 0.25, 0.25, 0.25])
     """
 
@@ -50,7 +60,38 @@ def error_floor(
     It is true for any probability weights w and v. They are improved for `rounds` rounds from uniform ones,
     and the value then comes from a full SVD, less an allowance for its rounding.
 
-    >>> round(error_floor(np.diag([2.0, 2.0]), states=1).value, 6)  # Attained by [[1, 1], [1, 1]].
+    Parameters
+    ----------
+    targets : list of Target, or array_like
+        The targets, or X itself.
+    states : int
+        The number n.
+    T : int
+        The length of the inputs.
+    rng : int or Generator, optional
+        The source of randomness.
+    samples : int
+        The steps of input in all.
+    rounds : int
+        How often the weights are improved.
+
+    Returns
+    -------
+    Floor
+        The bound, and its weights.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import reservoir_universality as ru
+    >>> round(ru.error_floor(np.diag([2.0, 2.0]), states=1).value, 6)  # Attained by [[1, 1], [1, 1]].
     1.0
     """
     states, rounds, rng = count("states", states), count("rounds", rounds, 0), np.random.default_rng(rng)

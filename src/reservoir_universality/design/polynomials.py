@@ -18,11 +18,27 @@ class PolynomialFeatures(System):
     Each is a power of u(t) times another's previous value, so they form a reservoir. A product is 0 until step
     k + 1, even if aₖ = 0, which lets a readout follow the targets' first steps. `terms` lists the exponents.
 
-    >>> from reservoir_universality import run
-    >>> features = PolynomialFeatures(states=5, lag_cost=1.5)
+    Parameters
+    ----------
+    states, E : int
+        The number of products, and the dimension of the input.
+    lag_cost : float
+        How many degrees one more step of memory counts as.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> features = ru.PolynomialFeatures(states=5, lag_cost=1.5)
     >>> features.terms
     (((0,),), ((1,),), ((0,), (0,)), ((2,),), ((0,), (1,)))
-    >>> run(features, [2.0, 3.0])
+    >>> ru.run(features, [2.0, 3.0])
     array([[1., 2., 0., 4., 0.],
            [1., 3., 1., 9., 2.]])
     """

@@ -32,26 +32,49 @@ def fit_readout(
 ) -> Array:
     """W = argmin max |y(t) − Wx(t)| over the samples, each row with ‖w‖₂ ≤ `max_norm`; of shape (D, states).
 
-    `reservoir` is any system, run from 0, and `g` is one of:
+    All steps count, as in Definition 8. A readout serves on longer inputs only if T covers the target's memory. To
+    leave out the steps at which y is unknown, keep the others: ``fit_readout(run(reservoir, u)[known], y[known])``.
 
-    - a target, which is run on sequences of length T, with `samples` steps in all (at least 16,000 by default);
-    - a list of J targets, for readouts (J, D, states) at a fraction of the cost of J calls;
-    - a pair `(u, y)` of recorded inputs (..., T, E) and outputs (..., T, D);
-    - outputs (..., T, D), if `reservoir` is an array of features (..., T, states).
+    Parameters
+    ----------
+    reservoir : System or array_like
+        Any system, run from 0, or its features (..., T, states).
+    g : Target, list of Target, tuple or array_like
+        A target; J targets, at a fraction of the cost of J calls; a pair (u, y) of recorded inputs (..., T, E) and
+        outputs (..., T, D); or, with features, the outputs alone.
+    T : int
+        The length of the inputs.
+    rng : int or Generator, optional
+        The source of randomness.
+    washout : int
+        How many first steps are not counted.
+    max_norm : float, optional
+        10⁴·max|y| / max|x| by default.
+    method : {"minimax", "ridge", "component"}
+        The minimum, to within about 2%; least squares within the same norm; or the best block of D states, as Theorem
+        38's readout picks it.
+    samples : int, optional
+        The steps of input in all. At least 16,000 by default.
 
-    A masked or missing entry is refused. To leave out the steps at which y is unknown, keep the others:
-    `fit_readout(run(reservoir, u)[known], y[known])`.
+    Returns
+    -------
+    ndarray
+        W, or (J, D, states) for a list of targets.
 
-    All steps count, as in Definition 8, unless a `washout` drops the first few. A readout serves on longer
-    inputs only if T covers the target's memory. `max_norm` is 10⁴·max|y| / max|x| by default.
+    Raises
+    ------
+    ValueError
+        If an entry is masked or missing, or the shapes do not agree.
+    TooLargeError
+        If it needs more than 8 GiB.
 
-    The minimum is met to within about 2%. `method="ridge"` fits least squares
-    within the same norm, and `method="component"` picks the best block of D states, as Theorem 38's readout does.
-
-    >>> from reservoir_universality import Domain, LinearSystem
-    >>> fit_readout([[1.0], [1.0], [1.0]], [0.0, 0.0, 1.0]).round(2)  # Least squares would give 1/3.
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.fit_readout([[1.0], [1.0], [1.0]], [0.0, 0.0, 1.0]).round(2)  # Least squares would give 1/3.
     array([[0.5]])
-    >>> fit_readout(LinearSystem(Domain(), [[0.5]], [[0.1]]), LinearSystem(Domain(), [[0.5]], [[0.3]])).round(6)
+    >>> f, g = (ru.LinearSystem(ru.Domain(), [[0.5]], [[gain]]) for gain in (0.1, 0.3))
+    >>> ru.fit_readout(f, g).round(6)
     array([[3.]])
     """
     if not isinstance(reservoir, System):

@@ -35,22 +35,48 @@ def design_reservoir(
 ) -> SplineReservoir:
     """One ReLU network s(t) = f(s(t−1), u(t)), from s = 0, with x_g(t) ≈ W_g s(t) for every target g.
 
-    The states are the leading singular vectors of the targets' responses to `samples` steps of input, weighted
-    towards the worst targets and steps. A long list is cut to its hardest members. Sums of sinusoids are also
-    recombined into further hard ones, if those behave like the list. The network is fitted to advance the states.
+    The states are the leading singular vectors of the targets' responses, weighted towards the worst targets and steps.
+    A long list is cut to its hardest members. Sums of sinusoids are also recombined into further hard ones, if those
+    behave like the list. The network is fitted to advance the states.
 
-    Each round ends with `worst_case`, whose error goes into `history` and whose targets and inputs join the next;
-    the best round is returned. `inputs` (n, T, E) join the samples from the start.
+    Parameters
+    ----------
+    targets : list of Target
+        On one domain.
+    states : int, optional
+        The size, which is 64 by default.
+    T : int
+        The length of the inputs.
+    rng : int or Generator, optional
+        The source of randomness.
+    tolerance : float, optional
+        In place of `states`: the size grows until the searched error on these targets is below it. Other members of
+        their family may do worse, so check those with `score`.
+    inputs : array_like, optional
+        Inputs (n, T, E) that join the samples from the start.
+    samples : int
+        The steps of input in all.
+    rounds : int
+        Each ends with `worst_case`, whose error goes into `history` and whose targets and inputs join the next.
 
-    Give `states` (64 by default), or a `tolerance`: the size then grows until the searched error on these
-    targets is below it. Other members of their family may do worse, so check those with `score`.
+    Returns
+    -------
+    SplineReservoir
+        The best round's. It refuses inputs outside the targets' ball, so scale a record into it first.
 
-    The reservoir refuses inputs outside the targets' ball, so scale a record into it first.
+    Raises
+    ------
+    ValueError
+        If the targets cannot fill so many states, or no size reaches the tolerance.
+    TooLargeError
+        If it needs more than 8 GiB.
 
-    >>> from reservoir_universality import score, sinusoid_family
-    >>> family = sinusoid_family("F1")
-    >>> small = design_reservoir(family.sample(100, rng=0), states=16, T=10, samples=2000, rounds=1)
-    >>> small.D, score(small, family.sample(5, rng=1), T=10, samples=2000) < 0.15
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> family = ru.sinusoid_family("F1")
+    >>> small = ru.design_reservoir(family.sample(100, rng=0), states=16, T=10, samples=2000, rounds=1)
+    >>> small.D, ru.score(small, family.sample(5, rng=1), T=10, samples=2000) < 0.15
     (16, True)
     """
     if states is not None and tolerance is not None:

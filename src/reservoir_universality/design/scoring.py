@@ -32,8 +32,34 @@ class _Noisy(System):
 def run_with_noise(system: System, u: ArrayLike, noise: float, rng: Seed = None) -> Array:
     """x(t) = g(x(t−1), u(t)) + noise·ξ(t) from 0, with ξ standard normal; the shapes are those of `run`.
 
-    >>> from reservoir_universality import Domain, LinearSystem
-    >>> x = run_with_noise(LinearSystem(Domain(), [[0.6]], [[0.3]]), np.zeros(5000), noise=0.8, rng=0)
+    Parameters
+    ----------
+    system : System
+        The map g.
+    u : array_like
+        Inputs (..., T, E).
+    noise : float
+        The standard deviation of the noise on each state.
+    rng : int or Generator, optional
+        The source of randomness.
+
+    Returns
+    -------
+    ndarray
+        States (..., T, D).
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import reservoir_universality as ru
+    >>> x = ru.run_with_noise(ru.LinearSystem(ru.Domain(), [[0.6]], [[0.3]]), np.zeros(5000), noise=0.8, rng=0)
     >>> round(float(x.std()), 1)  # 0.8 / √(1 − 0.6²)
     1.0
     """
@@ -56,13 +82,42 @@ def score(
 ) -> float:
     """max ‖x_g(t) − W_g s(t)‖ₚ over the targets g, fresh `probe_inputs` and all steps: a searched error.
 
-    Each W_g comes from `fit_readout`, with `washout`, `max_norm`, `method` and `samples`, and without noise.
-    The test has about 10,000 steps, in at least 24 inputs of length `test_T` (T by default), and adds `noise`
-    to the reservoir's states. `worst_case` searches harder.
+    The test has about 10,000 steps, in at least 24 inputs. `worst_case` searches harder.
 
-    >>> from reservoir_universality import concatenate, sinusoid_family
-    >>> targets = sinusoid_family("F1").sample(3, rng=0)
-    >>> score(concatenate(targets), targets, T=10, samples=500) < 1e-9
+    Parameters
+    ----------
+    reservoir : System
+        It is run from 0.
+    targets : list of Target
+        On one domain.
+    T : int
+        The length of the inputs on which each W_g is fitted, without noise.
+    rng : int or Generator, optional
+        The source of randomness.
+    test_T : int, optional
+        The length of the test's inputs. T by default.
+    noise : float
+        The standard deviation of the noise on the reservoir's states in the test.
+    washout, max_norm, method, samples
+        As in `fit_readout`.
+
+    Returns
+    -------
+    float
+        The largest error met.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> targets = ru.sinusoid_family("F1").sample(3, rng=0)
+    >>> ru.score(ru.concatenate(targets), targets, T=10, samples=500) < 1e-9
     True
     """
     (members, domain), rng = as_targets(targets), np.random.default_rng(rng)

@@ -21,13 +21,26 @@ _EFFORT, _KEPT = 1 / 16, 10  # The search for each finalist's worst input, and h
 
 @dataclass(frozen=True, eq=False)
 class WorstCase(Immutable):
-    """`target`, read by `readout`, is missed by `error` on `input` (T, E). Made by `worst_case`.
+    """The worst that a search found. Made by `worst_case`.
 
-    `targets` are the hardest that were met and `inputs` (n, T, E) the worst, for `design_reservoir` to learn from.
+    Parameters
+    ----------
+    error : float
+        By how much the reservoir misses.
+    target : Target
+        The target that it misses.
+    readout, input : ndarray
+        That target's readout (D, states), and the input (T, E).
+    targets : tuple of Target
+        The hardest that were met, for `design_reservoir` to learn from.
+    inputs : ndarray
+        The worst inputs (n, T, E), likewise.
 
-    >>> from reservoir_universality import concatenate, sinusoid_family
-    >>> f, g = sinusoid_family("F1").sample(2, rng=0)
-    >>> worst_case(concatenate([f]), [f, g], T=5, samples=500).target is g
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> f, g = ru.sinusoid_family("F1").sample(2, rng=0)
+    >>> ru.worst_case(ru.concatenate([f]), [f, g], T=5, samples=500).target is g
     True
     """
 
@@ -75,14 +88,42 @@ def worst_case(
 ) -> WorstCase:
     """max over g and u of ‖x_g(t) − W_g s(t)‖ₚ, searched: a lower bound on the error with minimax readouts W_g.
 
-    `targets` is a list, or a family, whose cube is explored by `generations` of differential evolution. Least
-    squares ranks the targets. The hardest `finalists` get a minimax readout from `samples` steps, and a search
-    for their worst input. To learn from the result, call
-    `design_reservoir([*targets, *found.targets], inputs=found.inputs)`.
+    To learn from the result, call ``design_reservoir([*targets, *found.targets], inputs=found.inputs)``.
 
-    >>> from reservoir_universality import Domain, LinearSystem
-    >>> forgetful, g = LinearSystem(Domain(), [[0.0]], [[1.0]]), LinearSystem(Domain(), [[0.5]], [[0.4]])
-    >>> round(worst_case(forgetful, [g], T=3, samples=500).error, 2)  # 0.4 · (0.5 + 0.25)
+    Parameters
+    ----------
+    reservoir : System
+        It is run from 0.
+    targets : list of Target, or TargetFamily
+        Least squares ranks them. A family's cube is explored by differential evolution.
+    T : int
+        The length of the inputs.
+    rng : int or Generator, optional
+        The source of randomness.
+    finalists : int
+        How many of the hardest targets get a minimax readout, and a search for their worst input.
+    generations : int
+        Of the differential evolution.
+    samples : int
+        The steps of input for each readout.
+
+    Returns
+    -------
+    WorstCase
+        The error, with its target and input.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> forgetful, g = ru.LinearSystem(ru.Domain(), [[0.0]], [[1.0]]), ru.LinearSystem(ru.Domain(), [[0.5]], [[0.4]])
+    >>> round(ru.worst_case(forgetful, [g], T=3, samples=500).error, 2)  # 0.4 · (0.5 + 0.25)
     0.3
     """
     T, finalists, rng = count("T", T), count("finalists", finalists), np.random.default_rng(rng)

@@ -20,7 +20,17 @@ _BATCH = 256  # Sequences that advance together, so that their splines stay in t
 class Round(NamedTuple):
     """One round of `design_reservoir`: its size, and the worst error that a search found on the given targets.
 
-    >>> Round(states=8, hidden_nodes=200, error=0.1).error
+    Parameters
+    ----------
+    states, hidden_nodes : int
+        The size.
+    error : float
+        The searched error.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.Round(states=8, hidden_nodes=200, error=0.1).error
     0.1
     """
 
@@ -54,7 +64,28 @@ class SplineReservoir(Network):
     Inputs outside the ball of the targets' `domain` are refused, because the splines saturate there; `dense()`
     takes any.
 
-    >>> f = SplineReservoir([[0.5, 1.0]], [0.0], [3], [[0, 0], [1, 0], [1.5, 0]], [[1.0, 0.0]], [0.0])
+    Parameters
+    ----------
+    directions, offsets : array_like
+        Of shapes (m, states + E) and (m,). Each of the m coordinates has two splines, with knots at 0, 1, …
+    knots, table : array_like
+        How many knots each coordinate has (m,), and the splines' values there (Σ knots, 2).
+    weights, constant : array_like
+        Of shapes (states, 2m) and (states,).
+    history : iterable of Round
+        The design's rounds.
+    domain : Domain, optional
+        The targets' domain.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> f = ru.SplineReservoir([[0.5, 1.0]], [0.0], [3], [[0, 0], [1, 0], [1.5, 0]], [[1.0, 0.0]], [0.0])
     >>> f([0.0], [1.5]), f.dense()([0.0], [1.5]), f.state_bound, f.echo_state_proved
     (array([1.25]), array([1.25]), 1.5, True)
     """

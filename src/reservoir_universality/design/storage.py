@@ -90,13 +90,36 @@ _ARGUMENTS: dict[tuple[type, str], Callable[[Any], Any]] = {
 def save(path: str | os.PathLike[str], item: object, *, overwrite: bool = False) -> None:
     """Write anything that the library makes, an array, a number, a text, or a list or dict of those, for `load`.
 
-    The file appears under exactly this name, whole or not at all. An existing one raises `FileExistsError`
-    unless `overwrite` is set. It then keeps its permissions, and a symbolic link keeps pointing to it. A list
-    of numbers comes back as an array.
+    The file appears under exactly this name, whole or not at all. A list of numbers comes back as an array.
 
+    Parameters
+    ----------
+    path : str or Path
+        The file.
+    item : object
+        What to keep.
+    overwrite : bool
+        Whether to replace an existing file. It keeps its permissions, and a symbolic link keeps pointing to it.
+
+    Returns
+    -------
+    None
+        `load` gives the item back.
+
+    Raises
+    ------
+    FileExistsError
+        If the file exists, and `overwrite` is not set.
+    ValueError
+        If the item is of another kind.
+
+    Examples
+    --------
     >>> import tempfile
+    >>> import numpy as np
+    >>> import reservoir_universality as ru
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     save(f"{folder}/f.npz", Network([[2.0]], [[1.0]], [[1.0]], [0.0], [0.5]))
+    ...     ru.save(f"{folder}/f.npz", ru.Network([[2.0]], [[1.0]], [[1.0]], [0.0], [0.5]))
     ...     np.load(f"{folder}/f.npz")["A"]
     array([[2.]])
     """
@@ -108,12 +131,30 @@ def save(path: str | os.PathLike[str], item: object, *, overwrite: bool = False)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """What `save` wrote, in this version or an earlier one. A foreign, damaged or newer file raises `ValueError`.
+    """What `save` wrote, in this version or an earlier one.
 
+    Parameters
+    ----------
+    path : str or Path
+        The file.
+
+    Returns
+    -------
+    object
+        The saved item.
+
+    Raises
+    ------
+    ValueError
+        If the file is foreign, damaged or of a newer format.
+
+    Examples
+    --------
     >>> import tempfile
+    >>> import reservoir_universality as ru
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     save(f"{folder}/W.npz", {"readout": [[1.0, 2.0]]})
-    ...     load(f"{folder}/W.npz")
+    ...     ru.save(f"{folder}/W.npz", {"readout": [[1.0, 2.0]]})
+    ...     ru.load(f"{folder}/W.npz")
     {'readout': array([[1., 2.]])}
     """
     with open(path, "rb") as file:

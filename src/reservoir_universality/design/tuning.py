@@ -25,10 +25,36 @@ def best_reservoir(
 ) -> Reservoir:
     """The candidate whose least-squares readouts miss the targets least, in the worst case.
 
-    With several `finalists`, that many of the best are compared by `score`, which is slower.
+    Parameters
+    ----------
+    candidates : iterable of System
+        The reservoirs to compare.
+    targets : list of Target
+        On one domain.
+    T : int
+        The length of the inputs.
+    rng : int or Generator, optional
+        The source of randomness.
+    finalists : int
+        With several, that many of the best are compared by `score`, which is slower.
 
-    >>> from reservoir_universality import sinusoid_family
-    >>> best_reservoir([PolynomialFeatures(2), PolynomialFeatures(20)], sinusoid_family("F1").sample(5, rng=0), T=5).D
+    Returns
+    -------
+    System
+        One of the candidates.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> candidates = [ru.PolynomialFeatures(2), ru.PolynomialFeatures(20)]
+    >>> ru.best_reservoir(candidates, ru.sinusoid_family("F1").sample(5, rng=0), T=5).D
     20
     """
     (members, domain), systems, rng = as_targets(targets), list(candidates), np.random.default_rng(rng)
@@ -54,12 +80,41 @@ def _samples(states: int, members: list[Target], T: int) -> int:
 def tuned_esn(
     targets: Iterable[Target], states: int, T: int = 40, rng: Seed = 0, *, trials: int = 24, links: int | None = None
 ) -> EchoStateNetwork:
-    """The best of `trials` random `EchoStateNetwork`s, with random radii, scales and leaks.
+    """The best of several random echo state networks, with random radii, scales and leaks.
 
     Beyond 256 states the trials have 256, and the best setting is drawn again at full size.
 
-    >>> from reservoir_universality import sinusoid_family
-    >>> tuned_esn(sinusoid_family("F1").sample(5, rng=0), states=10, T=5, trials=3)
+    Parameters
+    ----------
+    targets : list of Target
+        On one domain.
+    states : int
+        The size.
+    T : int
+        The length of the inputs.
+    rng : int or Generator, optional
+        The source of randomness.
+    trials : int
+        How many to draw.
+    links : int, optional
+        As in `EchoStateNetwork`.
+
+    Returns
+    -------
+    EchoStateNetwork
+        The best one.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.tuned_esn(ru.sinusoid_family("F1").sample(5, rng=0), states=10, T=5, trials=3)
     EchoStateNetwork(D=10, E=1)
     """
     (members, domain), rng = as_targets(targets), np.random.default_rng(rng)
@@ -83,8 +138,33 @@ def tuned_esn(
 def tuned_polynomials(targets: Iterable[Target], states: int, T: int = 40, rng: Seed = 0) -> PolynomialFeatures:
     """The `PolynomialFeatures` with the best balance of degree and memory.
 
-    >>> from reservoir_universality import sinusoid_family
-    >>> tuned_polynomials(sinusoid_family("F1").sample(5, rng=0), states=10, T=5)
+    Parameters
+    ----------
+    targets : list of Target
+        On one domain.
+    states : int
+        The number of features.
+    T : int
+        The length of the inputs.
+    rng : int or Generator, optional
+        The source of randomness.
+
+    Returns
+    -------
+    PolynomialFeatures
+        With the `lag_cost` that did best.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.tuned_polynomials(ru.sinusoid_family("F1").sample(5, rng=0), states=10, T=5)
     PolynomialFeatures(D=10, E=1)
     """
     members, domain = as_targets(targets)

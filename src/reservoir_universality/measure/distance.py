@@ -13,9 +13,23 @@ from ..systems.system import System
 class Distance(Immutable):
     """An enclosure lower ≤ supremum ≤ upper, with a `witness` at which the distance is at least `lower`.
 
-    `converged` is false when the work budget ran out first. The enclosure is then wider than was asked
-    for, and still true. `boxes` counts the boxes that branch and bound examined. `subject` identifies the two
-    maps and the domain that `sup_distance` measured.
+    Parameters
+    ----------
+    lower, upper : float
+        The two ends.
+    converged : bool
+        False when the work budget ran out first. The enclosure is then wider than was asked for, and still true.
+    witness : object
+        A point (x, u) for maps, or an input (T, E) for filters.
+    boxes : int
+        How many boxes branch and bound examined.
+    subject : str
+        Identifies the two maps and the domain that `sup_distance` measured.
+
+    Raises
+    ------
+    ValueError
+        If lower > upper.
     """
 
     lower: float

@@ -24,7 +24,29 @@ def filter_error_bound(map_error: float, L: float, T: float) -> float:
 
     It holds when `map_error` ≤ S − P, which by Lemma 20 keeps f's states inside the ball.
 
-    >>> filter_error_bound(0.1, L=1.0, T=5)
+    Parameters
+    ----------
+    map_error : float
+        A bound for ‖g − f‖.
+    L : float
+        The Lipschitz constant of g in the state.
+    T : int or inf
+        The length of the inputs.
+
+    Returns
+    -------
+    float
+        The right-hand side.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.filter_error_bound(0.1, L=1.0, T=5)
     0.5
     """
     map_error, L, T = nonnegative("map_error", map_error), nonnegative("L", L), T if math.inf == T else count("T", T)
@@ -51,18 +73,48 @@ def filter_distance(
 ) -> Distance:
     """Definition 9's error between g's states and f's outputs, over all inputs of length T.
 
-    `lower` is the error on `witness`, the worst input (T, E) that a search found. `upper` is Lemma 21's
-    bound, which needs a target g, a single map f that can be enclosed within S − P of it, and no other readout than
-    the choice of f. Otherwise it is infinite. `converged` says whether the two are within 1%, which is rare.
+    Parameters
+    ----------
+    g : System
+        The system to imitate.
+    f : System or UniversalReservoir
+        Anything with a readout, or a map on the same domain.
+    domain : Domain
+        The balls of states and inputs.
+    T : int
+        The length of the inputs.
+    rng : int or Generator, optional
+        The source of randomness.
+    x_init : array_like, optional
+        Where both start. An f that is not made of copies of g's state space starts from its own default.
+    readout : array_like or Readout, optional
+        A matrix (D, states of f), or what `UniversalReservoir.readout` gave.
+    washout : int
+        How many first steps are not counted.
+    effort : float
+        Scales the search.
+    map_distance : Distance, optional
+        Saves repeating `sup_distance` for these very maps.
 
-    `readout` is a matrix (D, states of f), or a `Readout` if f is a `UniversalReservoir`. Both systems start
-    from `x_init`; an f that is not made of copies of g's state space starts from 0. The first `washout`
-    steps are not counted. `effort` scales the search. `map_distance` saves repeating `sup_distance` for these very
-    maps; any other is refused.
+    Returns
+    -------
+    Distance
+        `lower` is the error on `witness`, the worst input (T, E) that a search found. `upper` is Lemma 21's bound,
+        which needs a target g, a single map f that can be enclosed within S − P of it, and no other readout than the
+        choice of f. Otherwise it is infinite. `converged` says whether the two are within 1%, which is rare.
 
-    >>> from reservoir_universality import LinearSystem
-    >>> g, f = (LinearSystem(Domain(), [[0.5]], [[0.3]], [offset]) for offset in (0.0, 0.01))
-    >>> error = filter_distance(g, f, Domain(), T=3, rng=0)
+    Raises
+    ------
+    ValueError
+        If the dimensions do not agree, or `map_distance` is for other maps.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> g, f = (ru.LinearSystem(ru.Domain(), [[0.5]], [[0.3]], [offset]) for offset in (0.0, 0.01))
+    >>> error = ru.filter_distance(g, f, ru.Domain(), T=3, rng=0)
     >>> round(error.lower, 6), round(error.upper, 6)
     (0.0175, 0.0175)
     """

@@ -35,13 +35,37 @@ def sup_distance(
     """Enclose sup ‖g(x, u) − f(x, u)‖ₚ over the domain. The witness is a pair (x, u).
 
     The search stops when upper − lower ≤ max(atol, rtol·lower), or when only rounding separates the two.
-    With a `threshold` it stops instead as soon as upper ≤ threshold or lower > threshold. If `max_boxes`
-    runs out first, the result is the wider enclosure that has been proved, and `converged` is false. The
-    default budget is two million boxes, and fewer where each box is costly.
 
-    >>> from reservoir_universality import SinusoidSystem
-    >>> g, f = (SinusoidSystem(Domain(), [[a]], [[1.0, 2.0]], [0.0]) for a in (0.5, 0.3))
-    >>> gap = sup_distance(g, f, Domain())
+    Parameters
+    ----------
+    g, f : System
+        Maps with the domain's D and E.
+    domain : Domain
+        The balls of states and inputs.
+    rtol, atol : float
+        The relative and the absolute width to reach.
+    max_boxes : int, optional
+        The budget. It is two million boxes by default, and fewer where each box is costly.
+    threshold : float, optional
+        Stop instead as soon as upper ≤ threshold or lower > threshold.
+
+    Returns
+    -------
+    Distance
+        If the budget ran out first, the wider enclosure that has been proved, with `converged` false.
+
+    Raises
+    ------
+    ValueError
+        If a map does not fit the domain, or cannot be enclosed.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> g, f = (ru.SinusoidSystem(ru.Domain(), [[a]], [[1.0, 2.0]], [0.0]) for a in (0.5, 0.3))
+    >>> gap = ru.sup_distance(g, f, ru.Domain())
     >>> gap.lower <= 0.2 <= gap.upper <= 1.01 * gap.lower
     True
     """
@@ -75,7 +99,27 @@ def sup_distance(
 
 
 def sup_norm(g: System, domain: Domain, rtol: float = 0.01, *, max_boxes: int | None = None) -> Distance:
-    """Enclose sup ‖g(x, u)‖ₚ over the domain: `sup_distance` from the zero map."""
+    """Enclose sup ‖g(x, u)‖ₚ over the domain: `sup_distance` from the zero map.
+
+    Parameters
+    ----------
+    g : System
+        A map with the domain's D and E.
+    domain : Domain
+        The balls of states and inputs.
+    rtol, max_boxes
+        As in `sup_distance`.
+
+    Returns
+    -------
+    Distance
+        The enclosure.
+
+    Raises
+    ------
+    ValueError
+        If the map does not fit the domain, or cannot be enclosed.
+    """
     require_on_domain("g", g, domain)
     require_memory("The enclosure", floats_to_enclose(domain, 0))
     zero = LinearSystem(domain, *(np.broadcast_to(0.0, (domain.D, columns)) for columns in (domain.D, domain.E)))

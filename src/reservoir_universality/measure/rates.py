@@ -9,7 +9,13 @@ from ..systems.arguments import entries, finite, require_memory
 
 
 class Rate(NamedTuple):
-    """A slope on logarithmic axes, and its 95% confidence interval."""
+    """A slope on logarithmic axes, and its 95% confidence interval.
+
+    Parameters
+    ----------
+    slope, low, high : float
+        The estimate, and the two ends of the interval.
+    """
 
     slope: float
     low: float
@@ -22,9 +28,29 @@ class Rate(NamedTuple):
 
 
 def fit_rate(sizes: ArrayLike, errors: ArrayLike) -> Rate:
-    """Fit error ∝ size^slope by least squares. `errors` has a row of independent draws for each size.
+    """Fit error ∝ size^slope by least squares.
 
-    >>> round(fit_rate([1, 4, 16], [1.0, 0.5, 0.25]).slope, 6)
+    Parameters
+    ----------
+    sizes : array_like
+        Two or more, of shape (n,).
+    errors : array_like
+        Positive errors (n,), or (n, draws) with a row of independent draws for each size.
+
+    Returns
+    -------
+    Rate
+        The slope and its interval.
+
+    Raises
+    ------
+    ValueError
+        If there are too few, or one is not positive.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> round(ru.fit_rate([1, 4, 16], [1.0, 0.5, 0.25]).slope, 6)
     -0.5
     """
     from scipy import stats  # It takes most of a second to import.

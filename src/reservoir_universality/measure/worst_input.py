@@ -14,7 +14,31 @@ _POLISHED_STEPS, _POLISHING_ROUNDS = 4, 10
 def probe_inputs(domain: Domain, n: int, T: int, rng: Seed = None) -> Array:
     """n inputs of shape (T, E) in the ball: independent, bang-bang, constant and slow ones in turn.
 
-    >>> probe_inputs(Domain(), n=8, T=20, rng=0).shape
+    Parameters
+    ----------
+    domain : Domain
+        The balls of states and inputs.
+    n, T : int
+        How many inputs, and their length.
+    rng : int or Generator, optional
+        The source of randomness.
+
+    Returns
+    -------
+    ndarray
+        Of shape (n, T, E).
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.probe_inputs(ru.Domain(), n=8, T=20, rng=0).shape
     (8, 20, 1)
     """
     require_kind("domain", domain, Domain)

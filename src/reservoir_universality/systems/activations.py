@@ -81,7 +81,20 @@ class Sigmoid(Activation):
     `curvature`. Numba compiles the two functions, so write them for one number, with `math`. Certified results
     rest on the two bounds, which are tried on a grid at first use.
 
+    Parameters
+    ----------
+    Lambda : float
+        The steepness Λ. It bounds the weights that `approximate` and `Covering` use, and σ does not depend on it.
+
+    Raises
+    ------
+    ValueError
+        If Λ is not positive, or at first use, if the grid contradicts what the subclass claims.
+
+    Examples
+    --------
     >>> import math
+    >>> import reservoir_universality as ru
     >>> class Arctan(Sigmoid):
     ...     lipschitz, curvature = 1 / math.pi, 0.21
     ...     value = staticmethod(lambda z: 0.5 + math.atan(z) / math.pi)
@@ -137,7 +150,20 @@ class Sigmoid(Activation):
 class Logistic(Sigmoid):
     """The sigmoid σ(z) = 1 / (1 + exp(−z)), which is (1 + tanh(z / 2)) / 2. It has the fastest kernels.
 
-    >>> round(Logistic(Lambda=100).delta, 5)
+    Parameters
+    ----------
+    Lambda : float
+        The steepness Λ. It bounds the weights that `approximate` and `Covering` use, and σ does not depend on it.
+
+    Raises
+    ------
+    ValueError
+        If Λ is not positive.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> round(ru.Logistic(Lambda=100).delta, 5)
     0.01386
     """
 
@@ -159,7 +185,20 @@ class Logistic(Sigmoid):
 class NormalCDF(Sigmoid):
     """The sigmoid σ(z) = Φ(z), the distribution function of the standard normal law.
 
-    >>> round(NormalCDF(Lambda=100).delta, 5)  # √(2/π) / Λ
+    Parameters
+    ----------
+    Lambda : float
+        The steepness Λ. It bounds the weights that `approximate` and `Covering` use, and σ does not depend on it.
+
+    Raises
+    ------
+    ValueError
+        If Λ is not positive.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> round(ru.NormalCDF(Lambda=100).delta, 5)  # √(2/π) / Λ
     0.00798
     """
 

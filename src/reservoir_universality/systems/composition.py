@@ -106,7 +106,13 @@ def _with_hidden_layer(system: System) -> Network | Composition:
 
 
 class Concatenation(Composition):
-    """Components that share an input and do not interact. Made by `concatenate`."""
+    """Components that share an input and do not interact. Made by `concatenate`.
+
+    Parameters
+    ----------
+    components : sequence of System
+        As in `concatenate`, which checks them.
+    """
 
     components: tuple[System, ...]
     _edges: tuple[int, ...]
@@ -179,7 +185,13 @@ def _shape(f: System) -> tuple[int, int, int] | None:
 
 
 class Cascade(Composition):
-    """`order` copies of a system, each fed the previous copy's last state. Made by `cascade`."""
+    """`order` copies of a system, each fed the previous copy's last state. Made by `cascade`.
+
+    Parameters
+    ----------
+    system, x_init, order
+        As in `cascade`, which checks them.
+    """
 
     system: System
     x_init: Array
@@ -238,8 +250,26 @@ class Cascade(Composition):
 def concatenate(systems: Iterable[System]) -> Concatenation:
     """Definition 37: F(s, u) = [f₁(s₁, u); …; f_J(s_J, u)], kept and run as blocks.
 
-    >>> f = Network([[1.0]], [[0.5]], [[1.0]], [0.0], [0.0])
-    >>> concatenate([f, f, f]).dense().B.shape
+    Parameters
+    ----------
+    systems : iterable of System
+        One or more.
+
+    Returns
+    -------
+    Concatenation
+        Its state lists theirs in order.
+
+    Raises
+    ------
+    ValueError
+        If their input dimensions differ.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> f = ru.Network([[1.0]], [[0.5]], [[1.0]], [0.0], [0.0])
+    >>> ru.concatenate([f, f, f]).dense().B.shape
     (3, 3)
     """
     require_memory("This concatenation", 8 * length_hint(systems))
@@ -259,8 +289,32 @@ def cascade(system: System, x_init: ArrayLike | None, order: int) -> Cascade:
     The state lists the stages from first to last. After `order` steps it depends only on the latest
     `order` inputs, whatever it started from.
 
-    >>> f = Network([[1.0]], [[0.5]], [[1.0]], [0.0], [0.0])
-    >>> cascade(f, [0.0], order=3)([4.0, 2.0, 9.0], [1.0])
+    Parameters
+    ----------
+    system : System
+        The map g.
+    x_init : array_like or None
+        A state (D,), or None for the system's default.
+    order : int
+        The number of stages.
+
+    Returns
+    -------
+    Cascade
+        With order·D states. `Cascade.last_stage` gives its readout.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> f = ru.Network([[1.0]], [[0.5]], [[1.0]], [0.0], [0.0])
+    >>> ru.cascade(f, [0.0], order=3)([4.0, 2.0, 9.0], [1.0])
     array([1., 3., 2.])
     """
     require_system("system", system)

@@ -67,9 +67,24 @@ def sampling_floats(dimension: int, p: float) -> int:
 class Domain(Immutable):
     """States with ‖x‖ₚ ≤ S in D dimensions, and inputs with ‖u‖ₚ ≤ I in E dimensions (Section 2.3.3).
 
-    `p` is any number in [1, ∞]. Take E = 0 for a plain function of x.
+    Parameters
+    ----------
+    D, E : int
+        The dimensions. Take E = 0 for a plain function of x.
+    S, I : float
+        The radii.
+    p : float
+        Any number in [1, ∞].
 
-    >>> Domain(D=2, E=1, p=2).q
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.Domain(D=2, E=1, p=2).q
     2.0
     """
 

@@ -17,9 +17,22 @@ _CHUNK = 2**20  # Entries of the largest table of points by bumps.
 class GaussianSystem(Target):
     """g(z) = Σₖ amplitudes[:, k] · exp(−‖z − centres[k]‖₂² / (2·widths[k]²)), where z = [x; u].
 
-    The shapes are (D, K), (K, D + E) and (K,).
+    Parameters
+    ----------
+    domain : Domain
+        The balls of states and inputs.
+    amplitudes, centres, widths : array_like
+        Of shapes (D, K), (K, D + E) and (K,).
 
-    >>> GaussianSystem(Domain(), [[0.5]], [[0.0, 0.0]], [1.0])
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.GaussianSystem(ru.Domain(), [[0.5]], [[0.0, 0.0]], [1.0])
     GaussianSystem(D=1, E=1, M=0.7979, L=0.3033, P=0.5)
     """
 

@@ -12,12 +12,28 @@ from .targets import Target, require_target
 class Graft(System):
     """(1 − w)·g + w·z, where z lies at distance `radius` from g's fixed point x₀ under the constant input v₀.
 
-    The bump w is 1 around (z, v₀) and 0 where ‖x − z‖ₚ + ‖u − v₀‖ₚ ≥ radius, so both x₀ and z are fixed
-    points. It is infinitely differentiable, or piecewise linear if `smooth` is false. The paper calls the
-    radius κ.
+    The bump w is 1 around (z, v₀) and 0 where ‖x − z‖ₚ + ‖u − v₀‖ₚ ≥ radius, so both x₀ and z are fixed points.
 
-    >>> from reservoir_universality import Domain, LinearSystem
-    >>> grafted = Graft(LinearSystem(Domain(), [[0.5]], [[0.0]]), radius=0.1)
+    Parameters
+    ----------
+    g : Target
+        A contraction.
+    radius : float
+        The paper calls it κ.
+    v0 : array_like, optional
+        The constant input (E,), which is 0 by default.
+    smooth : bool
+        Whether w is infinitely differentiable, or piecewise linear.
+
+    Raises
+    ------
+    HypothesisError
+        If g does not contract, or z would lie outside the ball.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> grafted = ru.Graft(ru.LinearSystem(ru.Domain(), [[0.5]], [[0.0]]), radius=0.1)
     >>> grafted([[0.0], [0.1]], [0.0]).ravel()
     array([0. , 0.1])
     """

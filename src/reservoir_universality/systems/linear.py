@@ -11,11 +11,26 @@ from .targets import SLOW, Spectrum, Target, operator_norm_bound
 
 
 class LinearSystem(RidgeSystem, Target):
-    """g(x, u) = transition · x + gain · u + offset, with shapes (D, D), (D, E) and (D,).
+    """g(x, u) = transition · x + gain · u + offset.
 
     A linear map is the limit of ever slower sinusoids, and its `M` is the limit of theirs.
 
-    >>> LinearSystem(Domain(), [[0.5]], [[0.3]])
+    Parameters
+    ----------
+    domain : Domain
+        The balls of states and inputs.
+    transition, gain, offset : array_like
+        Of shapes (D, D), (D, E) and (D,). The offset is 0 by default.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.LinearSystem(ru.Domain(), [[0.5]], [[0.3]])
     LinearSystem(D=1, E=1, M=0.8, L=0.5, P=0.8)
     """
 

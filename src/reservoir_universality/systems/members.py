@@ -13,9 +13,34 @@ from .targets import TARGET_FLOATS, Target, TargetClass
 def random_members(G: TargetClass, n: int, rng: Seed = None, *, terms: int = 4) -> list[SinusoidSystem]:
     """n random sums of `terms` sinusoids, scaled up until the triangle inequality reaches G's P, L and M.
 
-    >>> from reservoir_universality import Domain
-    >>> G = TargetClass(Domain(), M=2.0, L=0.6, P=0.8)
-    >>> all(g in G for g in random_members(G, 10, rng=0))
+    Parameters
+    ----------
+    G : TargetClass
+        The class of targets.
+    n : int
+        How many.
+    rng : int or Generator, optional
+        The source of randomness.
+    terms : int
+        The sinusoids in each.
+
+    Returns
+    -------
+    list of SinusoidSystem
+        Members of G.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> G = ru.TargetClass(ru.Domain(), M=2.0, L=0.6, P=0.8)
+    >>> all(g in G for g in ru.random_members(G, 10, rng=0))
     True
     """
     require_kind("G", G, TargetClass)
@@ -28,8 +53,25 @@ def random_members(G: TargetClass, n: int, rng: Seed = None, *, terms: int = 4) 
 def extreme_members(G: TargetClass) -> dict[str, Target]:
     """Named members at the edges of the class, each of which spends its constants in a different way.
 
-    >>> from reservoir_universality import Domain
-    >>> extreme_members(TargetClass(Domain(), M=2.0, L=0.6, P=0.8))["one sine"]
+    Parameters
+    ----------
+    G : TargetClass
+        The class of targets.
+
+    Returns
+    -------
+    dict of Target
+        By name, such as "one sine".
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.extreme_members(ru.TargetClass(ru.Domain(), M=2.0, L=0.6, P=0.8))["one sine"]
     SinusoidSystem(D=1, E=1, M=2, L=0.6, P=0.8)
     """
     require_kind("G", G, TargetClass)

@@ -11,9 +11,22 @@ from .ridges import RidgeSystem
 class Network(RidgeSystem):
     """f(s, u) = Aρ(Bs + Cu + d) + e: equation (5), with H hidden nodes.
 
-    The shapes are A (D, H), B (H, D), C (H, E), d (H,) and e (D,). `activation` replaces ρ by a sigmoid.
+    Parameters
+    ----------
+    A, B, C, d, e : array_like
+        Of shapes (D, H), (H, D), (H, E), (H,) and (D,).
+    activation : ReLU or Sigmoid, optional
+        The ReLU by default.
 
-    >>> f = Network([[2.0]], [[1.0]], [[1.0]], [0.0], [0.5])
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> f = ru.Network([[2.0]], [[1.0]], [[1.0]], [0.0], [0.5])
     >>> f([1.0], [0.25]), f([-1.0], [0.25])
     (array([3.]), array([0.5]))
     """

@@ -18,9 +18,25 @@ class SigSAS(System):
     Entry k equals `gains[k]` times the product of the last l + 1 inputs raised to the powers k, oldest
     first. A run starts from the state that a past of zeros leaves.
 
-    >>> from reservoir_universality import run
-    >>> reservoir = SigSAS(l=1, j=1, lam=0.5)
-    >>> run(reservoir, [2.0, 3.0])[-1] / reservoir.gains
+    Parameters
+    ----------
+    l, j : int
+        The oldest lag, and the highest power of each input.
+    lam : float
+        λ, in (0, 1).
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> reservoir = ru.SigSAS(l=1, j=1, lam=0.5)
+    >>> ru.run(reservoir, [2.0, 3.0])[-1] / reservoir.gains
     array([1., 3., 2., 6.])
     """
 

@@ -25,12 +25,35 @@ def as_inputs(u: ArrayLike, E: int) -> Array:
 def run(system: System, u: ArrayLike, x_init: ArrayLike | None = None, *, readout: ArrayLike | None = None) -> Array:
     """The states x(t) = g(x(t−1), u(t)): Definition 6's filter, from inputs (..., T, E) to states (..., T, D).
 
-    `x_init` is (D,), or (n, D) with a row for each sequence, and is 0 by default. With a `readout` W of
-    shape (outputs, D) the result is Wx(t), and components that W ignores are not run. A designed reservoir
-    or a fitted target refuses inputs outside the ball that it was made for.
+    A designed reservoir or a fitted target refuses inputs outside the ball that it was made for.
 
-    >>> from reservoir_universality import Network
-    >>> run(Network([[1.0]], [[0.5]], [[1.0]], [0.0], [0.0]), [1.0, 0.0, 0.0]).ravel()
+    Parameters
+    ----------
+    system : System
+        The map g.
+    u : array_like
+        The inputs. With E = 1 they may be a plain sequence (T,).
+    x_init : array_like, optional
+        A state (D,), or (n, D) with a row for each sequence. It is 0 by default.
+    readout : array_like, optional
+        A matrix W (outputs, D). Components that it ignores are not run.
+
+    Returns
+    -------
+    ndarray
+        The states, or Wx(t) with a readout.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.run(ru.Network([[1.0]], [[0.5]], [[1.0]], [0.0], [0.0]), [1.0, 0.0, 0.0]).ravel()
     array([1.  , 0.5 , 0.25])
     """
     require_system("system", system)

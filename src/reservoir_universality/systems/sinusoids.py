@@ -11,9 +11,24 @@ from .targets import Spectrum, Target, operator_norm_bound, size_of_sums
 
 
 class SinusoidSystem(RidgeSystem, Target):
-    """g(x, u) = amplitudes · sin(frequencies · [x; u] + phases), with shapes (D, K), (K, D + E) and (K,).
+    """g(x, u) = amplitudes · sin(frequencies · [x; u] + phases).
 
-    >>> SinusoidSystem(Domain(), [[0.8]], [[0.75, 1.75]], [0.0])
+    Parameters
+    ----------
+    domain : Domain
+        The balls of states and inputs.
+    amplitudes, frequencies, phases : array_like
+        Of shapes (D, K), (K, D + E) and (K,).
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.SinusoidSystem(ru.Domain(), [[0.8]], [[0.75, 1.75]], [0.0])
     SinusoidSystem(D=1, E=1, M=2, L=0.6, P=0.8)
     """
 

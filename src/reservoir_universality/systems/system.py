@@ -42,6 +42,8 @@ class System(Reservoir):
     worst input. `pullback` adds gradients to that search, and `enclose` lets its distances be certified. Set
     attributes in the constructor as usual: afterwards they are fixed, and arrays are read-only copies.
 
+    Examples
+    --------
     >>> import numpy as np
     >>> import reservoir_universality as ru
     >>> class Leaky(ru.System):

@@ -98,9 +98,23 @@ class TargetClass(Immutable):
 
     `g in G` compares g's proved bounds with these, up to rounding.
 
-    >>> from reservoir_universality import SinusoidSystem
-    >>> G = TargetClass(Domain(), M=2.0, L=0.6, P=0.8)
-    >>> SinusoidSystem(G.domain, [[0.8]], [[0.75, 1.75]], [0.0]) in G
+    Parameters
+    ----------
+    domain : Domain
+        The balls of states and inputs.
+    M, L, P : float
+        The three constants.
+
+    Raises
+    ------
+    HypothesisError
+        If P ≥ S.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> G = ru.TargetClass(ru.Domain(), M=2.0, L=0.6, P=0.8)
+    >>> ru.SinusoidSystem(G.domain, [[0.8]], [[0.75, 1.75]], [0.0]) in G
     True
     """
 

@@ -29,6 +29,13 @@ class StepMeasure(Immutable):
 
     Here ŵ = ω / ‖ω‖, and the density is the derivative of that sinusoid along ŵ. The paper's −2v·s·p is
     this density, and its μ₊ and μ₋ are the falling and the rising part.
+
+    Parameters
+    ----------
+    spectrum : Spectrum
+        What `Target.spectrum` gives for one output.
+    domain : Domain
+        The balls of states and inputs.
     """
 
     spectrum: Spectrum
@@ -102,13 +109,40 @@ def approximate(
 ) -> Network:
     """Lemma 18's network for g, drawn as the proofs of Propositions 10 and 11 draw it. Nothing is trained.
 
-    Each output gets N rising and N falling steps from Lemma 53's measure. A step becomes two ReLUs that
-    form a ramp of width 1/N, or one sigmoid. The result is in `Family(g.domain, M, N, activation)`, and its
-    mean distance from g is at most `map_error_bound`. M is g's own by default. Another `ramp_width` is
-    for experiments: it voids both promises.
+    Each output gets N rising and N falling steps from Lemma 53's measure. A step becomes two ReLUs that form a ramp of
+    width 1/N, or one sigmoid.
 
-    >>> from reservoir_universality import SinusoidSystem
-    >>> approximate(SinusoidSystem(Domain(), [[0.8]], [[0.5, 1.0]], [0.0]), N=64, rng=0)
+    Parameters
+    ----------
+    g : Target
+        The map to approximate.
+    N : int
+        The steps of each sign for each output: 4N ReLUs, or 2N sigmoids.
+    M : float, optional
+        The family's Barron constant, which is g's own by default.
+    rng : int or Generator, optional
+        The source of randomness.
+    activation : ReLU or Sigmoid, optional
+        The ReLU by default.
+    ramp_width : float, optional
+        For experiments. Another width voids both promises below.
+
+    Returns
+    -------
+    Network
+        It is in ``Family(g.domain, M, N, activation)``, and its mean distance from g is at most `map_error_bound`.
+
+    Raises
+    ------
+    HypothesisError
+        If M is below g's Barron constant.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.approximate(ru.SinusoidSystem(ru.Domain(), [[0.8]], [[0.5, 1.0]], [0.0]), N=64, rng=0)
     Network(D=1, E=1, H=256, activation=ReLU())
     """
     require_target(g)

@@ -15,7 +15,31 @@ KAPPA = 3.6
 def scalar_error_bound(Q: int, M: float, N: int, activation: Activation | None = None) -> float:
     """Proposition 10's κ√Q·M/√N, or Proposition 11's M·(4δ(Λ) + κ√Q/√N) for a sigmoid.
 
-    >>> scalar_error_bound(Q=4, M=1.0, N=100)
+    Parameters
+    ----------
+    Q : int
+        The number of arguments, D + E.
+    M : float
+        The bound for the Barron constant.
+    N : int
+        The steps of each sign for each output: 4N ReLUs, or 2N sigmoids.
+    activation : ReLU or Sigmoid, optional
+        The ReLU by default.
+
+    Returns
+    -------
+    float
+        The bound for one output.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.scalar_error_bound(Q=4, M=1.0, N=100)
     0.72
     """
     bias = as_activation(activation).bias
@@ -23,7 +47,29 @@ def scalar_error_bound(Q: int, M: float, N: int, activation: Activation | None =
 
 
 def map_error_bound(domain: Domain, M: float, N: int, activation: Activation | None = None) -> float:
-    """Lemma 18: D^(1/p) times the bound for one output. Adding Γ gives Lemma 35's p(N, Γ)."""
+    """Lemma 18: D^(1/p) times the bound for one output. Adding Γ gives Lemma 35's p(N, Γ).
+
+    Parameters
+    ----------
+    domain : Domain
+        The balls of states and inputs.
+    M : float
+        The bound for the Barron constant.
+    N : int
+        The steps of each sign for each output: 4N ReLUs, or 2N sigmoids.
+    activation : ReLU or Sigmoid, optional
+        The ReLU by default.
+
+    Returns
+    -------
+    float
+        The bound for ‖g − f‖.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    """
     require_kind("domain", domain, Domain)
     return domain.D ** (1 / domain.p) * scalar_error_bound(domain.Q, M, N, activation)
 
@@ -31,7 +77,31 @@ def map_error_bound(domain: Domain, M: float, N: int, activation: Activation | N
 def smallest_N(domain: Domain, M: float, error: float, activation: Activation | None = None) -> int:
     """The least N for which `map_error_bound` is at most `error`.
 
-    >>> smallest_N(Domain(), M=2.0, error=0.18)
+    Parameters
+    ----------
+    domain : Domain
+        The balls of states and inputs.
+    M : float
+        The bound for the Barron constant.
+    error : float
+        The error to reach between maps.
+    activation : ReLU or Sigmoid, optional
+        The ReLU by default.
+
+    Returns
+    -------
+    int
+        That N.
+
+    Raises
+    ------
+    HypothesisError
+        If a sigmoid's bias alone exceeds the error.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.smallest_N(ru.Domain(), M=2.0, error=0.18)
     3200
     """
     sampling = map_error_bound(domain, M, 1)
@@ -44,21 +114,77 @@ def smallest_N(domain: Domain, M: float, error: float, activation: Activation | 
 
 
 def memory_error_bound(S: float, L: float, order: int) -> float:
-    """Lemma 43: a cascade of this order is within 2S·L^order of a contraction's left-infinite filter."""
+    """Lemma 43: a cascade of this order is within 2S·L^order of a contraction's left-infinite filter.
+
+    Parameters
+    ----------
+    S, L : float
+        The radius of the states' ball, and the Lipschitz constant.
+    order : int
+        The number of stages.
+
+    Returns
+    -------
+    float
+        2S·L^order.
+
+    Raises
+    ------
+    HypothesisError
+        If L ≥ 1.
+    """
     if not 0 <= L < 1:
         raise HypothesisError(f"Lemma 43 needs a contraction, L < 1 (Definition 39), but L = {L:.4g}. Lower L.")
     return 2 * positive("S", S) * L ** count("order", order)
 
 
 def smallest_order(S: float, L: float, error: float) -> int:
-    """The least order for which `memory_error_bound` is at most `error`."""
+    """The least order for which `memory_error_bound` is at most `error`.
+
+    Parameters
+    ----------
+    S, L : float
+        The radius of the states' ball, and the Lipschitz constant.
+    error : float
+        The error to reach.
+
+    Returns
+    -------
+    int
+        That order, at least 1.
+
+    Raises
+    ------
+    HypothesisError
+        If L ≥ 1.
+    """
     if memory_error_bound(S, L, 1) <= positive("error", error):
         return 1
     return math.ceil((math.log(error) - math.log(2 * S)) / math.log(L))
 
 
 def allowed_map_error(G: TargetClass, epsilon: float, T: int) -> float:
-    """The largest error between maps for which Lemma 21 applies and promises ε over T steps."""
+    """The largest error between maps for which Lemma 21 applies and promises ε over T steps.
+
+    Parameters
+    ----------
+    G : TargetClass
+        The class of targets.
+    epsilon : float
+        The error ε to guarantee.
+    T : int
+        The length of the inputs.
+
+    Returns
+    -------
+    float
+        At most S − P.
+
+    Raises
+    ------
+    ValueError
+        If L > 1 and T is so large that the error underflows.
+    """
     require_kind("G", G, TargetClass)
     allowed = min(G.margin, positive("epsilon", epsilon) / filter_error_bound(1.0, G.L, T))
     if allowed < 1e-100 * G.M:

@@ -10,11 +10,30 @@ _MAX_CASES, _MAX_PROGRAMMED = 5_000_000, 12
 
 
 def sign_patterns(values: Array, thresholds: Array | float) -> int:
-    """How many sign patterns the hypotheses give on K inputs, where `values` is (hypotheses, K).
+    """How many sign patterns the hypotheses give on K inputs.
 
-    They shatter the inputs (Definition 49) when the count is 2^K.
+    Parameters
+    ----------
+    values : array_like
+        Of shape (hypotheses, K).
+    thresholds : float or array_like
+        One, or one for each input.
 
-    >>> sign_patterns(np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), thresholds=0.5)
+    Returns
+    -------
+    int
+        The hypotheses shatter the inputs (Definition 49) when this is 2^K.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import reservoir_universality as ru
+    >>> ru.sign_patterns(np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), thresholds=0.5)
     4
     """
     values, thresholds = shaped("values", values, hypotheses=None, K=None), finite("thresholds", thresholds)
@@ -25,11 +44,28 @@ def sign_patterns(values: Array, thresholds: Array | float) -> int:
 
 
 def linear_sign_patterns(states: Array) -> int:
-    """How many strict sign patterns all linear readouts give on K inputs, where `states` is (K, states).
+    """How many strict sign patterns all linear readouts give on K inputs. Each pattern is a linear programme.
 
-    Each pattern is a linear programme, so K is at most 12.
+    Parameters
+    ----------
+    states : array_like
+        The state that each input leads to, of shape (K, states).
 
-    >>> linear_sign_patterns(np.array([[1.0, 0.0], [0.0, 1.0], [1.0, 1.0]]))
+    Returns
+    -------
+    int
+        At most 2^K.
+
+    Raises
+    ------
+    TooLargeError
+        If K is above 12.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import reservoir_universality as ru
+    >>> ru.linear_sign_patterns(np.array([[1.0, 0.0], [0.0, 1.0], [1.0, 1.0]]))
     6
     """
     from scipy.optimize import linprog
@@ -55,7 +91,26 @@ def linear_sign_patterns(states: Array) -> int:
 def largest_shattered(values: Array) -> int:
     """The pseudo-dimension (Definition 50) of a table (hypotheses, inputs), by trying every subset and threshold.
 
-    >>> largest_shattered(np.array([[0, 0], [1, 1], [2, 2], [3, 3]]))
+    Parameters
+    ----------
+    values : array_like
+        Each hypothesis's value on each input.
+
+    Returns
+    -------
+    int
+        The size of the largest shattered set of inputs.
+
+    Raises
+    ------
+    TooLargeError
+        If the table is too large to search in full.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import reservoir_universality as ru
+    >>> ru.largest_shattered(np.array([[0, 0], [1, 1], [2, 2], [3, 3]]))
     1
     """
     values = shaped("values", values, hypotheses=None, inputs=None)

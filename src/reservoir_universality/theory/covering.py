@@ -24,7 +24,28 @@ class Covering(Immutable):
     The set is never listed. An address is an int64 array with one entry for each free parameter: for each
     output in turn, all of a, then b, c, d and e. `cover[address]` builds that network.
 
-    >>> cover = Covering(Domain(), M=2.0, N=4096, Gamma=0.02)
+    Parameters
+    ----------
+    domain : Domain
+        The balls of states and inputs.
+    M : float
+        The bound for the Barron constant.
+    N : int
+        The steps of each sign for each output: 4N ReLUs, or 2N sigmoids.
+    Gamma : float
+        The radius Γ of the covering.
+    activation : ReLU or Sigmoid, optional
+        The ReLU by default.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> cover = ru.Covering(ru.Domain(), M=2.0, N=4096, Gamma=0.02)
     >>> round(cover.log10_size), cover.address_length
     (487603, 65537)
     """

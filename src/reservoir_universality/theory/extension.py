@@ -35,6 +35,18 @@ class FittedSystem(SinusoidSystem):
     Every theorem applies to this sum. `residual` is its largest distance from the original function that a
     search found, which is evidence and not a proof. The search tried a point in every box of the domain whose
     sides are `resolution` times S in the state and times I in the input. A narrower feature can escape it.
+
+    Parameters
+    ----------
+    domain, amplitudes, frequencies, phases
+        As in `SinusoidSystem`.
+    residual, resolution : float
+        What the search found, and how finely it looked.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
     """
 
     residual: float
@@ -66,16 +78,40 @@ class FittedSystem(SinusoidSystem):
 def fit_target(
     function: StateMap, domain: Domain, tolerance: float | None = None, *, samples: int = 2**22
 ) -> FittedSystem:
-    """A target within `tolerance` of `function(x, u)`, which maps arrays (n, D) and (n, E) to (n, D).
+    """A target that is close to your own function, with proved constants.
 
-    The fit is reweighted least squares for the Barron norm Σ|a|·‖ω‖ on a lattice of frequencies, which widens
-    until the residual is small enough. It needs D + E ≤ 4. The tolerance is in the state's units, and is 10⁻⁶·S
-    by default. A function that is too rough or too steep, is not finite or leaves the ball is refused.
+    The fit is reweighted least squares for the Barron norm Σ|a|·‖ω‖ on a lattice of frequencies, which widens until the
+    residual is small enough.
 
-    The residual is searched on a grid of `samples` points. By default that resolves features of width 5e-7,
-    0.001, 0.013 and 0.05 times the radii, for D + E = 1 to 4. Lower `samples` for a function that is slow to call.
+    Parameters
+    ----------
+    function : callable
+        ``function(x, u)`` maps arrays (n, D) and (n, E) to (n, D).
+    domain : Domain
+        With D + E ≤ 4.
+    tolerance : float, optional
+        The residual to reach, in the state's units. It is 10⁻⁶·S by default.
+    samples : int
+        The residual is searched on a grid of this many points. The default resolves features of width 5e-7, 0.001,
+        0.013 and 0.05 times the radii, for D + E = 1 to 4. Lower it for a function that is slow to call.
 
-    >>> g = fit_target(lambda x, u: 0.5 * np.tanh(x + u), Domain())
+    Returns
+    -------
+    FittedSystem
+        A sum of sinusoids, with its `residual`.
+
+    Raises
+    ------
+    HypothesisError
+        If the function is too rough or too steep, or leaves the ball.
+    ValueError
+        If it is not finite, or returns another shape.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import reservoir_universality as ru
+    >>> g = ru.fit_target(lambda x, u: 0.5 * np.tanh(x + u), ru.Domain())
     >>> g.residual < 1e-6, g.M < 1.5, round(g.L, 2), round(g.P, 2), round(g.resolution, 3)
     (True, True, 0.5, 0.48, 0.001)
     """

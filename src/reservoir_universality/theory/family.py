@@ -16,7 +16,13 @@ _T = TypeVar("_T")
 
 
 class Groups(NamedTuple, Generic[_T]):
-    """One value for each group of parameters in f(s, u) = Σ aₙρ(bₙ·s + cₙ·u + dₙ) + e."""
+    """One value for each group of parameters in f(s, u) = Σ aₙρ(bₙ·s + cₙ·u + dₙ) + e.
+
+    Parameters
+    ----------
+    a, b, c, d, e
+        The five values.
+    """
 
     a: _T
     b: _T
@@ -29,7 +35,26 @@ class Groups(NamedTuple, Generic[_T]):
 class Family(Immutable):
     """The bounded-parameter networks for a given M and N. Output k owns the k-th block of `nodes` hidden nodes.
 
-    >>> Family(Domain(), M=4.0, N=10).limits
+    Parameters
+    ----------
+    domain : Domain
+        The balls of states and inputs.
+    M : float
+        The bound for the Barron constant.
+    N : int
+        The steps of each sign for each output: 4N ReLUs, or 2N sigmoids.
+    activation : ReLU or Sigmoid, optional
+        The ReLU by default.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.Family(ru.Domain(), M=4.0, N=10).limits
     Groups(a=4.0, b=2.0, c=2.0, d=4.0, e=4.0)
     """
 

@@ -32,7 +32,25 @@ class Grid(Immutable):
     a cubic lattice, and vectors are rounded toward zero so that they stay inside. Lattice points outside the
     ball stand for points of its surface, so that every address is valid.
 
-    >>> Grid(limit=1.0, radius=0.3).points(np.arange(4)[:, None]).ravel()
+    Parameters
+    ----------
+    limit, radius : float
+        The radius of the ball, and that of the covering.
+    dimension : int
+        Of the vectors.
+    q : float
+        The norm, in [1, ∞].
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import reservoir_universality as ru
+    >>> ru.Grid(limit=1.0, radius=0.3).points(np.arange(4)[:, None]).ravel()
     array([-0.75, -0.25,  0.25,  0.75])
     """
 
@@ -81,9 +99,32 @@ def _cloud(name: str, points: Array) -> Array:
 
 
 def greedy_packing(points: Array, radius: float, q: float) -> Array:
-    """A maximal subset of `points` (n, dimension) with gaps above `radius`, which therefore covers them all.
+    """A maximal subset of the points with gaps above `radius`, which therefore covers them all.
 
-    >>> greedy_packing(np.arange(5.0)[:, None], radius=1.0, q=2).ravel()
+    Parameters
+    ----------
+    points : array_like
+        Of shape (n, dimension).
+    radius : float
+        The gap to exceed.
+    q : float
+        The norm, in [1, ∞].
+
+    Returns
+    -------
+    ndarray
+        The chosen rows.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import reservoir_universality as ru
+    >>> ru.greedy_packing(np.arange(5.0)[:, None], radius=1.0, q=2).ravel()
     array([0., 2., 4.])
     """
     points, radius, chosen = _cloud("points", points), nonnegative("radius", radius), []
@@ -95,7 +136,25 @@ def greedy_packing(points: Array, radius: float, q: float) -> Array:
 
 
 def covering_radius(centres: Array, points: Array, q: float) -> float:
-    """The largest q-norm distance from one of `points` to its nearest centre."""
+    """The largest q-norm distance from one of `points` to its nearest centre.
+
+    Parameters
+    ----------
+    centres, points : array_like
+        Each of shape (n, dimension).
+    q : float
+        The norm, in [1, ∞].
+
+    Returns
+    -------
+    float
+        That distance.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    """
     from scipy.spatial import KDTree  # Imported late to keep the library quick to load.
 
     centres, points = _cloud("centres", centres), _cloud("points", points)
@@ -109,9 +168,34 @@ def covering_radius(centres: Array, points: Array, q: float) -> float:
 
 
 def covering_number(points: Array, radius: float, q: float) -> int:
-    """Definition 27 for a small finite set (n, dimension), by integer programming.
+    """Definition 27 for a small finite set, by integer programming.
 
-    >>> covering_number(np.arange(5.0)[:, None], radius=1.0, q=2)
+    Parameters
+    ----------
+    points : array_like
+        Of shape (n, dimension).
+    radius : float
+        Of the covering.
+    q : float
+        The norm, in [1, ∞].
+
+    Returns
+    -------
+    int
+        The size of the smallest covering.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import reservoir_universality as ru
+    >>> ru.covering_number(np.arange(5.0)[:, None], radius=1.0, q=2)
     2
     """
     from scipy.optimize import LinearConstraint, milp
@@ -123,7 +207,25 @@ def covering_number(points: Array, radius: float, q: float) -> int:
 
 
 def covering_number_bound(limit: float, radius: float, dimension: int | None = None) -> float:
-    """Lemma 56 for the interval [−limit, limit], or Lemma 57 for a ball of this dimension, scaled by Lemma 55."""
+    """Lemma 56 for the interval [−limit, limit], or Lemma 57 for a ball of this dimension, scaled by Lemma 55.
+
+    Parameters
+    ----------
+    limit, radius : float
+        The radius of the set, and that of the covering.
+    dimension : int, optional
+        Leave it out for the interval.
+
+    Returns
+    -------
+    float
+        The bound for the covering number.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    """
     ratio = nonnegative("limit", limit) / positive("radius", radius)
     with np.errstate(over="ignore"):
         return ratio + 1 if dimension is None else float(np.float64(2 * ratio + 1) ** count("dimension", dimension, 0))

@@ -16,10 +16,32 @@ def reservoir_for(G: TargetClass, epsilon: float, T: int | None = None, *, sigmo
     """A reservoir whose worst error over G is at most ε: Theorem 25's for T steps, or Theorem 41's without T.
 
     A cascade spends a tenth of ε on its finite memory, and Γ takes a tenth of the error between maps.
-    `sigmoid` selects the logistic function with Section 7.3's Λ = √N.
 
-    >>> from reservoir_universality import Domain
-    >>> R = reservoir_for(TargetClass(Domain(), M=2.0, L=0.6, P=0.8), epsilon=0.45)
+    Parameters
+    ----------
+    G : TargetClass
+        The class of targets.
+    epsilon : float
+        The error ε to guarantee.
+    T : int, optional
+        The length of the inputs. Leave it out for inputs of any length.
+    sigmoid : bool
+        Whether to use the logistic function, with Section 7.3's Λ = √N.
+
+    Returns
+    -------
+    UniversalReservoir
+        Its `error_bound` is at most ε.
+
+    Raises
+    ------
+    HypothesisError
+        If L ≥ 1, and there is no T.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> R = ru.reservoir_for(ru.TargetClass(ru.Domain(), M=2.0, L=0.6, P=0.8), epsilon=0.45)
     >>> R.N, R.order, R.error_bound() <= 0.45
     (4715, 8, True)
     """
@@ -45,8 +67,31 @@ def reservoir_for(G: TargetClass, epsilon: float, T: int | None = None, *, sigmo
 def balanced_cascade(G: TargetClass, N: int, scale: float, *, sigmoid: bool = False) -> UniversalReservoir:
     """Proposition 45's cascade: Γ = scale / √N, and the least order T ≥ 1 with Lᵀ ≤ 1 / √N.
 
-    >>> from reservoir_universality import Domain
-    >>> R = balanced_cascade(TargetClass(Domain(), M=2.0, L=0.6, P=0.8), N=4096, scale=1.28)
+    Parameters
+    ----------
+    G : TargetClass
+        The class of targets.
+    N : int
+        The steps of each sign for each output: 4N ReLUs, or 2N sigmoids.
+    scale : float
+        Γ·√N.
+    sigmoid : bool
+        Whether to use the logistic function, with Section 7.3's Λ = √N.
+
+    Returns
+    -------
+    UniversalReservoir
+        With that Γ and order.
+
+    Raises
+    ------
+    HypothesisError
+        If L ≥ 1.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> R = ru.balanced_cascade(ru.TargetClass(ru.Domain(), M=2.0, L=0.6, P=0.8), N=4096, scale=1.28)
     >>> R.Gamma, R.order
     (0.02, 9)
     """
@@ -58,14 +103,50 @@ def balanced_cascade(G: TargetClass, N: int, scale: float, *, sigmoid: bool = Fa
 
 
 def rate_constant(G: TargetClass, scale: float) -> float:
-    """A constant C with which `balanced_cascade`'s error is at most C / √N for ReLUs: Proposition 45(i)."""
+    """A constant C with which `balanced_cascade`'s error is at most C / √N for ReLUs: Proposition 45(i).
+
+    Parameters
+    ----------
+    G : TargetClass
+        The class of targets.
+    scale : float
+        Γ·√N.
+
+    Returns
+    -------
+    float
+        C.
+
+    Raises
+    ------
+    HypothesisError
+        If L ≥ 1.
+    """
     require_kind("G", G, TargetClass)
     G.require_contraction("Proposition 45")
     return 2 * G.domain.S + (map_error_bound(G.domain, G.M, 1) + positive("scale", scale)) / (1 - G.L)
 
 
 def log10_nodes_bound(G: TargetClass, N: int) -> float:
-    """The logarithm of N^(12D(D+E+2)N + 3D + 2), Proposition 45(ii)'s order for the number of hidden nodes."""
+    """The logarithm of N^(12D(D+E+2)N + 3D + 2), Proposition 45(ii)'s order for the number of hidden nodes.
+
+    Parameters
+    ----------
+    G : TargetClass
+        The class of targets.
+    N : int
+        The steps of each sign for each output: 4N ReLUs, or 2N sigmoids.
+
+    Returns
+    -------
+    float
+        The logarithm to base 10.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+    """
     require_kind("G", G, TargetClass)
     D = G.domain.D
     return (12 * D * (G.domain.Q + 2) * N + 3 * D + 2) * math.log10(count("N", N))

@@ -16,12 +16,32 @@ from .universal import UniversalReservoir
 def gap_causes(R: UniversalReservoir, g: Target, T: int, rng: Seed = None) -> dict[str, float]:
     """R's bound, and what is left of it as each estimate in its proof gives way to a measurement on g.
 
-    The last entry is the worst error that a search finds. For a cascade, T is the length of the past that
-    stands in for an infinite one.
+    Parameters
+    ----------
+    R : UniversalReservoir
+        The reservoir.
+    g : Target
+        A member of its class.
+    T : int
+        The length of the inputs. For a cascade, that of the past which stands in for an infinite one.
+    rng : int or Generator, optional
+        The source of randomness.
 
+    Returns
+    -------
+    dict of float
+        By what was replaced. The last entry is the worst error that a search finds.
+
+    Raises
+    ------
+    HypothesisError
+        If g is outside the class, or R breaks its theorem's hypothesis.
+
+    Examples
+    --------
     >>> import reservoir_universality as ru
     >>> G = ru.TargetClass(ru.Domain(), M=2.0, L=0.6, P=0.8)
-    >>> list(gap_causes(ru.UniversalReservoir(G, 4096, 0.02), ru.extreme_members(G)["one sine"], T=5, rng=0))
+    >>> list(ru.gap_causes(ru.UniversalReservoir(G, 4096, 0.02), ru.extreme_members(G)["one sine"], T=5, rng=0))
     ['the bound', 'measured draw, not κ', 'measured rounding, not Γ', 'search, not Lemma 21']
     """
     R.G.require(g)

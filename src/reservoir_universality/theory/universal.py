@@ -28,9 +28,18 @@ from .covering import Covering
 class Readout(Immutable):
     """The matrix that passes one component's state and ignores all others, stored as that component's `address`.
 
-    `certified` says that the component is proved to lie within p(N, Γ) of the target, `distance` is the
-    enclosure that settled it, and `draws` counts the networks that were tried. It serves only reservoirs with its
-    `covering` and its class `G`, of any order.
+    Parameters
+    ----------
+    address : ndarray
+        Of the component, in the covering.
+    certified : bool
+        Whether the component is proved to lie within p(N, Γ) of the target.
+    draws : int
+        How many networks were tried.
+    distance : Distance
+        The enclosure that settled it.
+    covering, G
+        It serves only reservoirs with this `Covering` and this `TargetClass`, of any order.
     """
 
     address: Indices = field(repr=False)
@@ -48,14 +57,36 @@ class Readout(Immutable):
 class UniversalReservoir(Reservoir):
     """Every network of a `Covering`, side by side: Theorem 38's reservoir, fixed before any target is seen.
 
-    With an `order` it is Theorem 44's cascade of that reservoir. Components do not interact, so running the
-    one that a readout selects gives exactly the output of the whole. Any N and Γ make a reservoir;
-    `error_bound` checks that they meet the theorem's hypothesis.
+    Components do not interact, so running the one that a readout selects gives exactly the output of the whole. Any N
+    and Γ make a reservoir; `error_bound` checks that they meet the theorem's hypothesis.
 
-    >>> from reservoir_universality import Domain, SinusoidSystem
-    >>> G = TargetClass(Domain(), M=2.0, L=0.6, P=0.8)
-    >>> R = UniversalReservoir(G, N=4096, Gamma=0.02)
-    >>> W = R.readout(SinusoidSystem(G.domain, [[0.8]], [[0.75, 1.75]], [0.0]), rng=0)
+    Parameters
+    ----------
+    G : TargetClass
+        The class of targets.
+    N : int
+        The steps of each sign for each output: 4N ReLUs, or 2N sigmoids.
+    Gamma : float
+        The radius Γ of the covering.
+    order : int, optional
+        Makes it Theorem 44's cascade of that reservoir, with this many stages.
+    activation : ReLU or Sigmoid, optional
+        The ReLU by default.
+    x_init : array_like, optional
+        Every component's start (D,), in the ball. It is 0 by default.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import reservoir_universality as ru
+    >>> G = ru.TargetClass(ru.Domain(), M=2.0, L=0.6, P=0.8)
+    >>> R = ru.UniversalReservoir(G, N=4096, Gamma=0.02)
+    >>> W = R.readout(ru.SinusoidSystem(G.domain, [[0.8]], [[0.75, 1.75]], [0.0]), rng=0)
     >>> W.certified, R.run(np.zeros((20, 1)), W).shape, round(R.error_bound(T=20), 3)
     (True, (20, 1), 0.448)
     """
@@ -96,7 +127,20 @@ class UniversalReservoir(Reservoir):
     def error_bound(self, T: int | None = None) -> float:
         """The worst error over the class: Theorem 38's for T steps, or Theorem 44's for a cascade.
 
-        A cascade's bound holds from step `order` on, for inputs of any length, so it needs no T.
+        Parameters
+        ----------
+        T : int, optional
+            The length of the inputs. A cascade needs none: its bound holds from step `order` on, for any length.
+
+        Returns
+        -------
+        float
+            The bound.
+
+        Raises
+        ------
+        HypothesisError
+            If p(N, Γ) > S − P, or L ≥ 1 for a cascade.
         """
         G, p = self.G, self.map_error_bound
         theorem = "Theorem 38" if self.order is None else "Theorem 44"
@@ -119,8 +163,26 @@ class UniversalReservoir(Reservoir):
     def readout(self, g: Target, rng: Seed = None, *, max_draws: int = 20, max_boxes: int | None = None) -> Readout:
         """The readout-choosing rule: draw Lemma 18's network for g, and select its nearest component.
 
-        A draw that is proved further than p(N, Γ) from g is replaced. If the budget of boxes or of draws runs
-        out before one is proved close enough, the readout is returned with `certified` false.
+        A draw that is proved further than p(N, Γ) from g is replaced.
+
+        Parameters
+        ----------
+        g : Target
+            A member of the class.
+        rng : int or Generator, optional
+            The source of randomness.
+        max_draws, max_boxes : int
+            The budgets of draws, and of boxes for each.
+
+        Returns
+        -------
+        Readout
+            With `certified` false if a budget ran out before a draw was proved close enough.
+
+        Raises
+        ------
+        HypothesisError
+            If g is outside the class.
         """
         self.G.require(g)
         rng, p, draws, max_draws = np.random.default_rng(rng), self.map_error_bound, 0, count("max_draws", max_draws)

@@ -49,8 +49,29 @@ def volterra_readout(reservoir: SigSAS, g: Target) -> Array:
 
     Older inputs count as 0, so the expansion starts from g's fixed point. Nothing is fitted.
 
-    >>> from reservoir_universality import Domain
-    >>> volterra_readout(SigSAS(l=1, j=1, lam=0.5), LinearSystem(Domain(), [[0.5]], [[0.25]]))
+    Parameters
+    ----------
+    reservoir : SigSAS
+        It gives l and j.
+    g : SinusoidSystem or LinearSystem
+        A contraction with E = 1.
+
+    Returns
+    -------
+    ndarray
+        Of shape (D, states).
+
+    Raises
+    ------
+    ValueError
+        If g is of another kind, or does not contract.
+    TooLargeError
+        If it needs more than 8 GiB.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> ru.volterra_readout(ru.SigSAS(l=1, j=1, lam=0.5), ru.LinearSystem(ru.Domain(), [[0.5]], [[0.25]]))
     array([[0.   , 0.125, 0.125, 0.   ]])
     """
     g, products = _require_series(g), math.comb(2 * reservoir.l + 2 + reservoir.j, reservoir.j)
@@ -69,14 +90,50 @@ def volterra_readout(reservoir: SigSAS, g: Target) -> Array:
 
 
 def volterra_error_bound(reservoir: SigSAS, S: float, L: float, shrink: float) -> float:
-    """Corollary 46's 2S·L^(l+1) + S·r^(j+1) / (1 − r), for inputs no larger than r = `shrink` times I."""
+    """Corollary 46's 2S·L^(l+1) + S·r^(j+1) / (1 − r), for inputs no larger than r = `shrink` times I.
+
+    Parameters
+    ----------
+    reservoir : SigSAS
+        It gives l and j.
+    S, L : float
+        The radius of the states' ball, and the Lipschitz constant.
+    shrink : float
+        r.
+
+    Returns
+    -------
+    float
+        The bound.
+
+    Raises
+    ------
+    HypothesisError
+        If L ≥ 1 or r ≥ 1.
+    """
     if positive("shrink", shrink) >= 1:
         raise HypothesisError(f"Corollary 46 needs I′ < I, but I′ / I = {shrink:g}. Shrink the inputs.")
     return memory_error_bound(S, L, reservoir.l + 1) + S * shrink ** (reservoir.j + 1) / (1 - shrink)
 
 
 def require_holomorphic(g: Target) -> None:
-    """Check the hypothesis of the book's variant of Corollary 46: complex states and inputs stay in the ball."""
+    """Check the hypothesis of the book's variant of Corollary 46: complex states and inputs stay in the ball.
+
+    Parameters
+    ----------
+    g : SinusoidSystem or LinearSystem
+        With E = 1.
+
+    Returns
+    -------
+    None
+        If the hypothesis is proved.
+
+    Raises
+    ------
+    HypothesisError
+        If it is not, or p ≠ 2.
+    """
     g = _require_series(g)
     if g.domain.p != 2 and g.D > 1:
         raise HypothesisError(f"Corollary 46 needs p = 2, but p = {g.domain.p:g}.")

@@ -20,9 +20,9 @@ def fenced(code: str, language: str) -> str:
     return f"{fence}{language}\n{code.strip()}\n{fence}"
 
 
-def directive(name: str, argument: str, body: str, **options: str) -> str:
-    fence, lines = _fence(":", body), "".join(f":{key.replace('_', '-')}: {value}\n" for key, value in options.items())
-    return f"{fence}{{{name}}} {argument}\n{lines}\n{body}\n{fence}"
+def fold(title: str, body: str, style: str = "") -> str:
+    fence = _fence(":", body)
+    return f"{fence}{{dropdown}} {title}\n:class-container: folded {style}\n\n{body}\n{fence}"
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

@@ -1,32 +1,53 @@
-"""An executed page as a notebook that reads well in Jupyter: plain Markdown, with the numbers filled in."""
+"""An executed page as a notebook: as it stands, and in plain Markdown for a reader's Jupyter."""
 
 import copy
+import json
 import re
-from functools import cache
-from pathlib import Path
+from typing import Any
 
 import nbformat
 from pybtex.database import parse_file
 
-from ..checks import Json, describe
+from ..checks import METADATA_KEY, Json, describe
 from ..execution import Execution
-from ..results import RESULTS
-from ..sources import Book, tags_of
-from .prose import Block, definition_heading, expand_blocks, fill
+from ..markup import VERBATIM, Block, Definition, blocks
+from ..page import KERNEL, tags_of
+from ..results import result_of
+from ..sources import Book
+from .markdown import fenced
+from .prose import fill
 
 _NOTICE = (
     "*The numbers and verdicts in this notebook's text are from the run that made it. When you rerun it, read them "
     "from the cells' outputs. It needs only the `reservoir-universality` package.*"
 )
+_LAST_CELL = "from reservoir_universality.companion.chapter import require_no_failure\n\nrequire_no_failure()"
 
 
-@cache
-def _author_years(bibliography: Path) -> dict[str, str]:
-    names = {}
-    for key, entry in parse_file(bibliography).entries.items():
-        authors = [" ".join(person.last_names) for person in entry.persons["author"]]
-        names[key] = f"{' and '.join(authors) if len(authors) < 3 else authors[0] + ' et al.'} ({entry.fields['year']})"
-    return names
+def executed(run: Execution) -> Any:
+    """The page with its outputs, and with the numbers filled into its prose."""
+    notebook, outputs = copy.deepcopy(run.page.notebook), enumerate(copy.deepcopy(run.outputs), start=1)
+    notebook.metadata.update({"kernelspec": KERNEL, **run.metadata})
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = fill(cell.source, run)
+        elif cell.cell_type == "code":
+            cell.execution_count, cell.outputs = next(outputs, (None, []))
+    return nbformat.from_dict(notebook)
+
+
+def author_year(book: Book, role: str, keys: str) -> str:
+    """A citation as text. The role `t` or `ts` is part of its sentence, and any other stands in brackets."""
+    files = book.config.get("bibtex_bibfiles") or []
+    paths = [book.root / file for file in ([files] if isinstance(files, str) else files)]
+    entries = {key: entry for path in paths if path.exists() for key, entry in parse_file(path).entries.items()}
+    texts, is_textual = [], role.rstrip("s").endswith("t")
+    for key in map(str.strip, keys.split(",")):
+        persons, fields = (entries[key].persons, entries[key].fields) if key in entries else ({}, {})
+        names = [" ".join(person.prelast_names + person.last_names) for person in persons.get("author", ())]
+        who = re.sub("[{}]", "", " and ".join(names) if len(names) < 3 else f"{names[0]} et al.") or key
+        texts.append(f"{who} ({fields['year']})" if "year" in fields else who)
+    return "; ".join(texts) if is_textual else f"[{'; '.join(texts)}]"
 
 
 def _quoted(title: str, body: str) -> str:
@@ -34,44 +55,61 @@ def _quoted(title: str, body: str) -> str:
 
 
 def _plain(block: Block, record: Json) -> str:
+    if block.kind in VERBATIM:
+        return f"$$\n{block.body}\n$$" if block.kind == "math" else fenced(block.body, block.argument)
+    body = _without_directives(block.body, record)
     match block.kind:
         case "result":
-            result = RESULTS[block.argument]
-            entry = record["results"].get(result.id, {"verdict": "not computed", "checks": []})
-            checks = "".join(f"\n- {describe(check)}" for check in entry["checks"])
+            entry = record["results"].get(block.argument, {"verdict": "not computed", "checks": []})
+            result, checks = result_of(block.argument, entry), "".join(f"\n- {describe(c)}" for c in entry["checks"])
             verdict = f"Verdict: **{result.worded(entry['verdict'])}**. {result.caveat}"
-            return _quoted(f"{result.label} · {result.title}", f"{block.body}\n\n{verdict}\n{checks}")
+            return _quoted(f"{result.label} · {result.title}", f"{body}\n\n{verdict}\n{checks}")
         case "definition":
-            return _quoted(definition_heading(block)[1], block.body)
+            return _quoted(Definition.parse(block.argument, block.options.get("kind", "Definition")).heading, body)
         case "plot":
-            return f"**Figure.** {block.body}"
+            return f"**Figure.** {body}"
+        case "image" | "figure":
+            return f"![{block.options.get('alt', '')}]({block.argument})\n\n{body}"
         case "generated":
             return "*(The web book has a table here.)*"
-    return _quoted(block.argument or block.kind.title(), block.body)
+        case "label" | "grid" | "div" | "tab-set":
+            return body
+    return _quoted(block.argument or block.kind.title(), body)
+
+
+def _without_directives(text: str, record: Json) -> str:
+    lines = text.split("\n")
+    for block in reversed(list(blocks(text))):
+        lines[block.lines] = [_plain(block, record)]
+    return "\n".join(lines)
 
 
 def reader_notebook(book: Book, run: Execution, record: Json) -> str:
     """The notebook's JSON."""
-    notebook, outputs = copy.deepcopy(run.page.notebook), iter(run.outputs)
-    names, executed = _author_years(book.root / "book" / "references.bib"), 0
-    for number, cell in enumerate(notebook.cells):
-        cell.id = f"cell-{number}"
+    notebook = executed(run)
+    notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL, **run.metadata})
+    for cell in notebook.cells:
         if cell.cell_type == "markdown":
-            text = expand_blocks(fill(cell.source, run), lambda block: _plain(block, record))
-            text = re.sub(r"\{cite:\w\}`(\w+)`", lambda match: names[match[1]], text)
-            text = re.sub(r"\[([^\[\]]+)\]\((?:#|[\w-]+\.md)[^)]*\)", r"\1", text)
-            cell.source = re.sub(r"^\([\w-]+\)=\n", "", text, flags=re.MULTILINE)
-            continue
+            text = _without_directives(cell.source, record)
+            text = re.sub(r"\{cite:?(\w*)\}`([^`]+)`", lambda match: author_year(book, *match.groups()), text)
+            cell.source = re.sub(r"\[([^\[\]]+)\]\((?:#|[\w./-]+\.md)[^)]*\)", r"\1", text)
         for name, value in run.parameters.items() if "parameters" in tags_of(cell) else ():
             literal = repr(value).replace("inf", 'float("inf")')
-            cell.source = re.sub(rf"^{name} *=.*?(?= *#)", f"{name} = {literal}", cell.source, flags=re.MULTILINE)
-        if "hide-input" in tags_of(cell):
+            cell.source = re.sub(rf"^{name} *=.*?(?= *#|$)", f"{name} = {literal}", cell.source, flags=re.MULTILINE)
+        if "hide-input" in tags_of(cell) and "parameters" not in tags_of(cell):
             cell.metadata["jupyter"] = {"source_hidden": True}
-        if (shown := next(outputs, None)) is not None:
-            cell.execution_count = executed = executed + 1
-            cell.outputs = [
-                nbformat.from_dict(output | ({"metadata": {}} if "data" in output else {})) for output in shown
-            ]
+        for output in cell.get("outputs", ()):
+            output.get("metadata", {}).pop(METADATA_KEY, None)
     stopped = f"\n\n**This run stopped early:** {run.error}" if run.error else ""
-    notebook.cells.insert(1, nbformat.v4.new_markdown_cell(_NOTICE + stopped, id="notice"))
-    return str(nbformat.writes(notebook))
+    if run.page.keeps_a_record or stopped:
+        notebook.cells.insert(1, nbformat.v4.new_markdown_cell(_NOTICE + stopped))
+        notebook.cells.append(nbformat.v4.new_code_cell(_LAST_CELL))
+    return as_json(notebook)
+
+
+def as_json(notebook: Any) -> str:
+    """With cell ids that are the same in every build."""
+    notebook.nbformat_minor = 5
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+    return json.dumps(notebook, indent=1, default=str)  # A page's front matter may hold a date.

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
+from urllib.parse import urldefrag, urljoin
 
 from bs4 import BeautifulSoup
 
@@ -32,23 +33,26 @@ def find_browser() -> str:
 
 def _article(site: Path, name: str, names: list[str]) -> tuple[str, str]:
     """A page's title and body. Its anchors get the page's name in front, so that they stay distinct."""
+    address, pages = (site / f"{name}.html").as_uri(), {(site / f"{page}.html").as_uri(): page for page in names}
     article = BeautifulSoup((site / f"{name}.html").read_bytes(), "html.parser").select("article.bd-article")[0]
-    for element in article.select(".headerlink, .page-links, details.folded, img[hidden], input"):
+    for element in article.select(
+        ".headerlink, .page-links, .viewcode-link, .paper-link, details.folded, details.hide, img[hidden], input"
+    ):
         element.decompose()
     for element in article.select("details"):
         element["open"] = ""
     for element in article.select("[id]:not(marker)"):
         element["id"] = f"{name}--{element['id']}"
     for link in article.select("a[href]"):
-        file, _, fragment = str(link["href"]).partition("#")
-        if (page := file.removesuffix(".html") or name) in names:
-            link["href"] = f"#{page}--{fragment}"
-        elif "://" not in file:
+        file, fragment = urldefrag(urljoin(address, str(link["href"])))
+        if file in pages:
+            link["href"] = f"#{pages[file]}--{fragment}"
+        elif file.startswith("file:"):
             link.unwrap()
     for image in article.select("img"):
-        image["src"] = (site / str(image["src"])).as_uri()
+        image["src"] = urljoin(address, str(image["src"]))
     article["id"] = f"{name}--"
-    return article.select("h1")[0].decode_contents(), str(article)
+    return next((title.decode_contents() for title in article.select("h1")), name), str(article)
 
 
 def print_book(workspace: Workspace, browser: str) -> Path:
@@ -58,11 +62,12 @@ def print_book(workspace: Workspace, browser: str) -> Path:
     ):
         raise BookError(f"{target} is not the file that reservoir-book wrote, so it is not replaced. Move it away.")
 
-    names, static = [page.name for page in workspace.book.pages], (workspace.site / "_static").as_uri()
+    names, static = [page.document for page in workspace.book.pages], (workspace.site / "_static").as_uri()
     articles = {name: _article(workspace.site, name, names) for name in names}
     contents = "".join(f'<li><a href="#{name}--">{title}</a></li>' for name, (title, _) in articles.items())
     styles = "".join(f'<link rel="stylesheet" href="{static}/{name}.css">' for name in ("pygments", "book", "print"))
-    document, printed = workspace.scratch / "book.html", workspace.scratch / "book.pdf"
+    workspace.draft.mkdir()
+    document, printed = workspace.draft / "book.html", workspace.draft / "book.pdf"
     document.write_text(
         f'<!doctype html><html lang="en" data-theme="light"><meta charset="utf-8">'
         f"<title>{citation.TITLE}</title>{styles}"
@@ -75,7 +80,7 @@ def print_book(workspace: Workspace, browser: str) -> Path:
     as_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium will not start its sandbox as root.
     command = [browser, "--headless", "--disable-gpu", *_QUIET, *["--no-sandbox"] * as_root]
     command += [
-        f"--user-data-dir={workspace.scratch / 'profile'}",
+        f"--user-data-dir={workspace.draft / 'profile'}",
         "--virtual-time-budget=60000",
         "--no-pdf-header-footer",
     ]

@@ -1,14 +1,16 @@
-"""The library's reference and the command line's, made from the code itself."""
+"""What autodoc and sphinx-argparse are asked to document."""
 
-import argparse
 import inspect
 import re
-import textwrap
+from typing import Any
+
+from sphinx.pycode import ModuleAnalyzer
+from sphinxarg.ext import ArgParseDomain
 
 import reservoir_universality as ru
 
-from ..grammar import parser
-from .markdown import escaped, fenced, table
+from ...theory import bounds
+from .markdown import fenced
 
 _SECTIONS = {
     "systems": "Systems",
@@ -16,80 +18,66 @@ _SECTIONS = {
     "theory": "The paper's constructions",
     "design": "Small reservoirs",
 }
-_FOR_SUBCLASSES = {
-    "step",
-    "pullback",
-    "enclose",
-    "trajectory",
-    "backpropagate",
-    "as_ridges",
-    "start",
-    "require_in_range",
-    "floats_to_run",
-    "spectrum_size",
-    "select",
-    "spectrum",
+_SETTINGS = {
+    "add_module_names": False,
+    "autodoc_inherit_docstrings": False,
+    "autodoc_member_order": "bysource",
+    "autodoc_typehints": "none",
+    "copybutton_prompt_is_regexp": True,
+    "copybutton_prompt_text": r">>> |\.\.\.(?: |$)",
+    "default_role": "py:obj",
+    "napoleon_google_docstring": False,
+    "napoleon_use_ivar": True,
+    "napoleon_use_rtype": False,
+    "toc_object_entries_show_parents": "hide",
 }
+# Autodoc finds a constant's docstring only in the module that defines it.
+_KAPPA = f""".. py:data:: KAPPA
+   :module: {ru.__name__}
+   :value: {ru.KAPPA}
+
+   {" ".join(ModuleAnalyzer.for_module(bounds.__name__).find_attr_docs()["", "KAPPA"])}"""
+COMMANDS = fenced(
+    ".. argparse::\n   :ref: reservoir_universality.companion.grammar.parser\n   :nodefault:\n   :nodescription:",
+    "{eval-rst}",
+)
 
 
-def anchor(name: str) -> str:
-    """Labels ignore case, so `Cascade` and `cascade` need different prefixes."""
-    return f"api-{'class-' * inspect.isclass(getattr(ru, name))}{name.lower().replace('_', '-')}"
+class _Commands(ArgParseDomain):
+    def resolve_any_xref(self, *arguments: Any) -> list[Any]:  # type: ignore[override]
+        return []  # The original warns of every MyST link that is not to a command.
 
 
-def _signature(name: str, member: object) -> str:
-    if not callable(member) or (inspect.isclass(member) and issubclass(member, Exception)):
-        return name
-    parameters = inspect.signature(member).parameters.values()
-    plain = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
-    return f"{name}{inspect.Signature(plain)}".replace("<factory>", "…")
+def library() -> str:
+    entries: dict[str, list[str]] = {folder: [] for folder in _SECTIONS}
+    entries["theory"].append(_KAPPA)
+    for name in sorted({*ru.__all__} - {"KAPPA"}, key=str.lower):
+        if inspect.isclass(member := getattr(ru, name)):
+            entry = f".. autoclass:: {ru.__name__}.{name}\n   :members:"
+        else:
+            entry = f".. autofunction:: {ru.__name__}.{name}"
+        entries[member.__module__.split(".")[1]].append(entry)
+    return "\n\n".join(
+        f"## {heading}\n\n" + fenced("\n\n".join(entries[folder]), "{eval-rst}")
+        for folder, heading in _SECTIONS.items()
+    )
 
 
-def _documentation(member: object) -> str:
-    paragraphs = []
-    for paragraph in inspect.cleandoc(member.__doc__ or "").split("\n\n"):
-        pieces = re.split(r"(`[^`]+`)", paragraph)
-        prose = "".join(piece if piece.startswith("`") else escaped(piece) for piece in pieces)
-        is_code = paragraph.startswith((">>>", "    "))
-        paragraphs.append(fenced(textwrap.dedent(paragraph), "python") if is_code else prose)
-    return "\n\n".join(paragraphs)
+def _keep_absolute_values(app: Any, kind: str, name: str, member: Any, options: Any, lines: list[str]) -> None:
+    """reStructuredText would read |x| as a substitution."""
+    if name.startswith(ru.__name__):
+        lines[:] = [line if re.match(r" *(>>>|\.\.\.) ", line) else line.replace("|", r"\|") for line in lines]
 
 
-def library_reference() -> str:
-    parts = []
-    members = {name: member for name in sorted(ru.__all__, key=str.lower) if callable(member := getattr(ru, name))}
-    for folder, heading in _SECTIONS.items():
-        parts.append(f"## {heading}")
-        for name, member in members.items():
-            if member.__module__.split(".")[1] != folder:
-                continue
-            parts += [
-                f"({anchor(name)})=\n### `{name}`",
-                fenced(_signature(f"ru.{name}", member), "text"),
-                _documentation(member),
-            ]
-            own = [key for key in vars(member) if not key.startswith("_")] if inspect.isclass(member) else []
-            for key in own:
-                attribute = getattr(member, key, None)
-                is_documented = (inspect.isroutine(attribute) or isinstance(attribute, property)) and attribute.__doc__
-                if is_documented and (key not in _FOR_SUBCLASSES or member is ru.System):
-                    summary = _documentation(attribute).replace("\n", "\n  ")
-                    parts.append(f"- `.{_signature(key, attribute)}`: {summary}")
-    return "\n\n".join(parts)
+def _configure(app: Any, config: Any) -> None:
+    for name, value in _SETTINGS.items():
+        if name not in config.overrides:
+            config[name] = value
 
 
-def command_reference() -> str:
-    parts = []
-    commands = next(action for action in parser()._actions if isinstance(action, argparse._SubParsersAction))
-    for name, command in commands.choices.items():
-        rows = [
-            [
-                f"`{', '.join(action.option_strings) or action.metavar or action.dest.upper()}`",
-                escaped(action.help or ""),
-            ]
-            for action in command._actions
-            if action.dest != "help"
-        ]
-        summary = f"{command.description[0].upper()}{escaped(command.description[1:])}."
-        parts += [f"### `{name}`", summary, table([["Argument", "Meaning"], *rows])]
-    return "\n\n".join(parts)
+def setup(app: Any) -> None:
+    for name in ("sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx.ext.viewcode", "sphinxarg.ext"):
+        app.setup_extension(name)
+    app.add_domain(_Commands, override=True)
+    app.connect("config-inited", _configure)
+    app.connect("autodoc-process-docstring", _keep_absolute_values)

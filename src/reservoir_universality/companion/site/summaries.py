@@ -10,7 +10,7 @@ from .. import citation
 from ..checks import Json
 from ..execution import Execution
 from ..formatting import format_number
-from ..results import RESULTS, Result
+from ..results import Result, result_of
 from ..sources import versions
 from .markdown import badge, escaped, table
 
@@ -21,7 +21,7 @@ def _link(result: Result) -> str:
 
 def results_table(record: Json) -> str:
     rows = [
-        [_link(RESULTS[id]), escaped(RESULTS[id].title), badge(RESULTS[id], entry["verdict"])]
+        [_link(result := result_of(id, entry)), escaped(result.title), badge(result, entry["verdict"])]
         for id, entry in record["results"].items()
     ]
     return table([["Result", "What it says", "Verdict"], *rows])
@@ -31,9 +31,9 @@ def uses_table(record: Json) -> str:
     rows = []
     for id, entry in record["results"].items():
         ratios = [check["measured"] / check["bound"] for check in entry["checks"] if check.get("sharp")]
-        uses = ", ".join(_link(RESULTS[used]) for used in RESULTS[id].uses)
-        if RESULTS[id].from_paper:
-            rows.append([_link(RESULTS[id]), uses, format_number(max(ratios), 1e-3) if ratios else ""])
+        if (result := result_of(id)).from_paper:
+            uses = ", ".join(result_of(used).label for used in result.uses)
+            rows.append([_link(result), uses, format_number(max(ratios), 1e-3) if ratios else ""])
     return table([["Result", "Uses", "Sharpest example"], *rows])
 
 
@@ -41,7 +41,7 @@ def build_tables(runs: Sequence[Execution]) -> str:
     facts = {"book": citation.version(), "commit": citation.commit()}
     facts |= {"platform": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"} | versions()
     pages = [
-        [f"[{run.page.name}]({run.page.name}.md)", str(run.parameters.get("seed", "")), f"{run.seconds:.1f}"]
+        [f"{{doc}}`{run.page.name} </{run.page.document}>`", str(run.parameters.get("seed", "")), f"{run.seconds:.1f}"]
         for run in runs
     ]
     total = ["All pages, one after another", "", f"{sum(run.seconds for run in runs):.0f}"]

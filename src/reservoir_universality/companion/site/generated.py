@@ -1,0 +1,43 @@
+"""The directive `generated`: a table, the map or a reference, written from the record or from the code."""
+
+from typing import Any
+
+from docutils import nodes
+
+from . import reference, summaries
+from .edition import BookDirective, address_of
+from .proof_map import proof_map
+
+
+class GeneratedDirective(BookDirective):
+    def run(self) -> list[nodes.Node]:
+        edition = self.edition
+        match self.arguments[0].split():
+            case ["results"]:
+                text = summaries.results_table(edition.record)
+            case ["uses"]:
+                text = summaries.uses_table(edition.record)
+            case ["build"]:
+                text = summaries.build_tables(list(edition.runs.values()))
+            case ["benchmark", name]:
+                text = summaries.benchmark_table(edition.book.root / "book" / "benchmarks.json", name)
+            case ["map"]:
+                uri = self.app.builder.get_target_uri
+                pages = {run.page.name: address_of(self.app, uri(key)) for key, run in edition.runs.items()}
+                text = proof_map(edition.record, pages)
+            case ["library"]:
+                text = reference.library()
+            case ["commands"]:
+                text = reference.COMMANDS
+            case _:
+                raise self.error("`generated` takes results, uses, build, benchmark NAME, map, library or commands.")
+        made = self.parse_text_to_nodes(text, allow_section_headings=True)
+        for node in made:
+            if isinstance(node, nodes.Element) and self.arguments == ["commands"]:
+                node["support_smartquotes"] = False
+        return made
+
+
+def setup(app: Any) -> None:
+    app.add_directive("generated", GeneratedDirective)
+    reference.setup(app)

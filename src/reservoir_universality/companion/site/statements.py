@@ -1,0 +1,74 @@
+"""The directives `result` and `definition`: boxes that can be linked, searched and found in the index."""
+
+from typing import Any, ClassVar
+
+from docutils import nodes
+from docutils.parsers.rst import directives
+from sphinx import addnodes
+from sphinx.domains import ObjType
+
+from .. import citation
+from ..checks import comparison, qualities
+from ..markup import Definition
+from ..results import result_of
+from .edition import BookDirective
+from .markdown import badge, escaped, fenced, fold, table
+
+
+class Statement(BookDirective):
+    def box(self, heading: str, title: str, labels: dict[str, str], footer: str) -> list[nodes.Node]:
+        """`labels` holds a name such as "Theorem 44" for each anchor."""
+        box = nodes.admonition(classes=[self.name], ids=list(labels))
+        self.set_source_info(box)
+        permalink = nodes.reference("", "#", refid=box["ids"][0], classes=["headerlink"], reftitle="Link to this")
+        box += nodes.title("", "", *self.state.inline_text(heading, self.lineno)[0], permalink)
+        box += self.parse_content_to_nodes() + self.parse_text_to_nodes(footer)
+        standard: Any = self.env.get_domain("std")
+        for anchor, label in labels.items():
+            standard.note_object("statement", f"{label} · {title}", anchor, box)
+            standard.note_hyperlink_target(anchor, self.env.docname, anchor, label)
+        entries = [("single", f"{label} · {title}", anchor, "", None) for anchor, label in labels.items()]
+        return [addnodes.index(entries=entries), box]
+
+
+class ResultDirective(Statement):
+    option_spec: ClassVar = {"title": directives.unchanged_required}
+
+    def run(self) -> list[nodes.Node]:
+        if (entry := self.edition.record["results"].get(id := self.arguments[0])) is None:
+            raise self.error(f"No page in the table of contents states and checks {id}.")
+        result, book = result_of(id, entry), self.edition.book
+        rows = [[escaped(text) for text in (c["name"], comparison(c), qualities(c))] for c in entry["checks"]]
+        formats = {"bibtex": citation.bibtex, "text": citation.plain_text}
+        footer = [
+            result.caveat and f"*{escaped(result.caveat)}*",
+            fold(f"What was checked ({len(rows)})", table([["Check", "Measured against bound", "Evidence"], *rows])),
+            fold(
+                "Cite this result", "\n\n".join(fenced(f(result, entry, book), x) for x, f in formats.items()), "cite"
+            ),
+            _paper_link(result.label if result.from_paper else ""),
+        ]
+        label = result.label if result.from_paper else "Not in the paper"
+        heading = f"{label} · {escaped(result.title)} {badge(result, entry['verdict'])}"
+        return self.box(heading, result.title, {id: result.label}, "\n\n".join(footer))
+
+
+class DefinitionDirective(Statement):
+    option_spec: ClassVar = {"library": str.split, "kind": directives.unchanged_required}
+
+    def run(self) -> list[nodes.Node]:
+        definition = Definition.parse(self.arguments[0], self.options.get("kind", "Definition"))
+        names = [f"{{py:obj}}`ru.{name} <reservoir_universality.{name}>`" for name in self.options.get("library", ())]
+        footer = f"In the library: {', '.join(names)}.\n\n" * bool(names) + _paper_link("")
+        return self.box(definition.heading, definition.title, definition.labels, footer)
+
+
+def _paper_link(label: str) -> str:
+    text = f"{label} in the paper" if label else "The paper"
+    return f":::{{div}} paper-link\n[{text}]({citation.PAPER_URL})\n:::"
+
+
+def setup(app: Any) -> None:
+    app.add_directive("result", ResultDirective)
+    app.add_directive("definition", DefinitionDirective)
+    app.registry.domain_object_types.setdefault("std", {})["statement"] = ObjType("statement", searchprio=0)

@@ -24,7 +24,6 @@ sphinx:
     bibtex_default_style: plain
     nb_code_prompt_show: Show the {type}
     nb_code_prompt_hide: Hide the {type}
-    smartquotes_action: qe
     html_copy_source: false
     html_context: { default_mode: auto }
     # Summaries are fetched, which a browser forbids for a site that is opened from disk.

@@ -38,7 +38,7 @@ def measure() -> Iterator[dict]:
         watch([COMMAND, "init", "."], folder)
         elapsed, peak, log = watch([COMMAND, "build"], folder)
         yield {"Job": "build, with nothing compiled or cached", "Seconds": elapsed, "Peak MB": peak}
-        slowest, page = max((float(s), page) for page, s in re.findall(r"\] (\S+): ([\d.]+) s", log))
+        slowest, page = max((float(s), page) for page, s in re.findall(r"  (\S+): ([\d.]+) s", log))
         yield {"Job": f"its slowest page, {page}", "Seconds": slowest}
         for job, command in {
             "build, after an edit to prose": [COMMAND, "build"],

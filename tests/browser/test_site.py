@@ -1,6 +1,8 @@
 """The built book, opened from disk in Chromium. Run `make pdf` first."""
 
 import functools
+import subprocess
+import sys
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -9,12 +11,13 @@ from bs4 import BeautifulSoup
 from playwright.sync_api import sync_playwright
 from pypdf import PdfReader
 
+import reservoir_universality as ru
 from reservoir_universality.companion.results import RESULTS
 from reservoir_universality.companion.site.pdf import find_browser
 from reservoir_universality.companion.sources import Book
 
 BOOK = Book(Path(__file__).parents[2])
-SITE, NAMES = BOOK.output / "html", [page.name for page in BOOK.pages]
+SITE, NAMES = BOOK.output / "html", [page.document for page in BOOK.pages]
 
 
 @pytest.fixture(scope="module")
@@ -69,14 +72,15 @@ def test_links_figures_and_size(name):
     for link in soup(path).select("a[href]"):
         address = urlsplit(link["href"])
         if not address.scheme:
-            target = SITE / unquote(address.path) if address.path else path
+            target = (path.parent / unquote(address.path)).resolve() if address.path else path
             assert target.exists() and (not address.fragment or soup(target).find(id=unquote(address.fragment))), (
                 address
             )
     for figure in soup(path).select("figure"):
         assert figure.figcaption.text.strip() and all(image["alt"] for image in figure.select("img"))
     assert (
-        path.stat().st_size + sum((SITE / image["src"]).stat().st_size for image in soup(path).select("figure img"))
+        path.stat().st_size
+        + sum((path.parent / image["src"]).stat().st_size for image in soup(path).select("figure img"))
         < 2e6
     )
 
@@ -87,7 +91,7 @@ def test_the_site_is_small():
 
 @pytest.mark.parametrize("name", ["03-networks", "05-coverings", "06-cascades", "07-limits"])
 def test_sliders_move_from_the_keyboard(name, visit):
-    sliders = visit(name).locator(".slider").all()
+    sliders = visit(f"book/{name}").locator(".slider").all()
     assert sliders
     for slider in sliders:
         before = slider.locator("img:visible").get_attribute("src"), slider.locator("output").inner_text()
@@ -97,21 +101,82 @@ def test_sliders_move_from_the_keyboard(name, visit):
 
 
 def test_a_citation_can_be_copied(visit):
-    page = visit("05-reservoir")
+    page = visit("book/05-reservoir")
     page.locator("#theorem-38 .cite summary").click()
     page.locator("#theorem-38 .cite .copybtn").first.click()
     assert "@misc{reservoir-companion-theorem-38" in page.evaluate("navigator.clipboard.readText()")
 
 
 def test_the_menu_opens_on_a_phone(visit):
-    page = visit("index")
+    page = visit("book/index")
     page.locator(".primary-toggle:visible").click()
     page.get_by_role("link", name="Notation").click()
     assert page.url.endswith("notation.html")
 
 
-def test_search_finds_the_cascade(visit):
-    visit("search", "?q=cascade").wait_for_selector("#search-results a[href*='06-cascades']")
+def first_hit(visit, query):
+    page = visit("search", f"?q={query}")
+    page.wait_for_selector("#search-results li a")
+    return page.locator("#search-results li a").first.get_attribute("href")
+
+
+def test_a_search_for_a_name_lands_on_its_anchor(visit):
+    anchors = {result.label: id for id, result in RESULTS.items() if result.from_paper}
+    anchors |= {f"Definition {n}": f"definition-{n}" for n in (1, 17, 37)} | {"assumption 2": "assumption-2"}
+    anchors |= {"weak universality": "definition-12", "cascade": "definition-42", "Coverings compose": "proposition-28"}
+    for name in ("sup_distance", "ru.run", "TargetClass", "KAPPA"):
+        anchors[name] = f"reservoir_universality.{name.removeprefix('ru.')}"
+    assert {name: first_hit(visit, name).partition("#")[2] for name in anchors} == anchors
+
+
+def test_each_statement_links_to_itself_and_to_the_paper_and_is_in_the_index():
+    index = {link["href"] for link in soup(SITE / "genindex.html").select("a[href]")}
+    boxes = [(name, box) for name in NAMES for box in soup(SITE / f"{name}.html").select(".result, .definition")]
+    assert {box["id"] for _, box in boxes} > set(RESULTS)
+    for name, box in boxes:
+        assert f"{name}.html#{box['id']}" in index and box.select(f"a[href='#{box['id']}']")
+        assert box.select("a[href^='https://arxiv.org/abs/2403.01900']")
+
+
+def test_the_first_screen_leads_to_the_paper_and_has_a_favicon(visit):
+    page = visit("search")
+    page.goto((SITE / "index.html").as_uri())
+    page.wait_for_url("**/book/index.html")
+    assert page.locator("article a[href*='arxiv.org']").first.bounding_box()["y"] < 800
+    assert (SITE / "book" / page.locator("link[rel=icon]").get_attribute("href")).exists()
+
+
+def test_a_notebook_downloads_from_disk(visit):
+    page = visit("book/04-weak-universality")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download this page as a notebook").click()
+    assert download.value.suggested_filename == "04-weak-universality.ipynb"
+    assert download.value.path().read_bytes() == (SITE / "_sources/04-weak-universality.ipynb").read_bytes()
+
+
+def test_a_solution_opens_with_its_code(visit):
+    solution = visit("book/04-weak-universality").locator("div.solution").first
+    closed = solution.bounding_box()["height"]
+    solution.locator(".admonition-title").click(position={"x": 5, "y": 5})
+    solution.locator(".cell_output").hover()
+    assert solution.bounding_box()["height"] > 3 * closed
+
+
+def test_commands_are_shown_as_they_are_typed():
+    text = "".join(section.text for section in soup(SITE / "book/commands.html").select("section[id^=command-]"))
+    assert "-p sizes '[64, 256]'" in text and "--fresh" in text and not set(text) & set("‘’“”–")
+
+
+def test_the_reference_has_every_name_and_a_copied_example_runs(visit):
+    reference = soup(SITE / "book/library.html")
+    for name in ru.__all__:
+        entry = reference.find(id=f"reservoir_universality.{name}")
+        assert entry.find_next_sibling("dd").text.strip() and (name == "KAPPA" or entry.select(".viewcode-link"))
+    page = visit("book/library")
+    page.locator("[id='reservoir_universality.System'] + dd .copybtn").first.click()
+    code = page.evaluate("navigator.clipboard.readText()") + "\n"
+    done = subprocess.run([sys.executable, "-i"], input=code, capture_output=True, text=True)
+    assert done.stdout.strip() == "array([0.381, 0.372])"
 
 
 def test_the_pdf_has_every_result_and_working_links():

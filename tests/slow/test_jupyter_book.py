@@ -211,11 +211,13 @@ def test_a_cut_down_book_is_the_same_from_both_commands_and_a_failed_build_leave
 
 def test_the_released_configuration_gets_one_message_whose_step_works(root):
     shutil.copy(ROOT / "tests/released/_config.yml", root)
-    contents(root, "own", "file: book/bibliography")
+    manual = re.search(r"````markdown\n(.*?)````", (root / "book/commands.md").read_text(), re.DOTALL)[1]
+    (root / "book/halving.md").write_text(manual)
+    contents(root, "halving", "file: book/bibliography")
     for command in (["jupyter-book", "build", ".", "-W"], ["reservoir-book", "build"], ["reservoir-book", "verify"]):
         status, log = call(*command, cwd=root)
         assert status and log.count("To upgrade") == 1 and "Traceback" not in log and "WARNING" not in log
     assert call("reservoir-book", "init", "../NEW", cwd=root)[0] == 0
     shutil.copy(root.parent / "NEW/_config.yml", root)
     status, log = build(root)
-    assert status == 0 and article(root, "own").select("#my-square"), log
+    assert status == 0 and "T = 10" in article(root, "halving").select_one("#my-halving").text, log

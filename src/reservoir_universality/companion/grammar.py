@@ -5,6 +5,14 @@ from pathlib import Path
 
 from . import citation
 
+COMMANDS = {
+    "build": "Execute the pages whose code has changed, and write _build/html.",
+    "run": "Execute one chapter with your own parameters, and print its verdicts.",
+    "verify": "Execute everything afresh, and compare it with book/results.json.",
+    "cite": "Print a citation of the paper and of one result. It executes nothing.",
+    "init": "Copy the book's sources out of the installed package.",
+}
+
 
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(
@@ -12,15 +20,13 @@ def parser() -> argparse.ArgumentParser:
     )
     root.add_argument("--version", action="version", version=f"%(prog)s {citation.version()} ({citation.commit()})")
     subparsers = root.add_subparsers(required=True, metavar="COMMAND", dest="command")
+    build, run, verify, cite, init = (
+        subparsers.add_parser(name, help=summary, description=summary) for name, summary in COMMANDS.items()
+    )
 
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
-        return subparsers.add_parser(name, help=summary, description=summary)
-
-    build = command("build", "execute the pages whose code has changed, and write _build/html")
     build.add_argument("--fresh", action="store_true", help="execute every page")
     build.add_argument("--pdf", action="store_true", help="also write _build/book.pdf; needs Chromium")
 
-    run = command("run", "execute one chapter with your own parameters, and print its verdicts")
     run.add_argument("chapter", help="a section such as 5, or one page such as 05-reservoir")
     run.add_argument(
         "-p", "--parameter", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"),
@@ -32,15 +38,12 @@ def parser() -> argparse.ArgumentParser:
     )
     run.add_argument("--list", action="store_true", help="show the parameters, and execute nothing")
 
-    verify = command("verify", "execute everything afresh, and compare it with book/results.json")
     verify.add_argument("--built", action="store_true", help="compare the last build instead; refuses a stale one")
     verify.add_argument("--update", action="store_true", help="rewrite book/results.json")
 
-    cite = command("cite", "print a citation of the paper and of one result; executes nothing")
     cite.add_argument("result", nargs="+", help="such as theorem-38, 'Theorem 38' or 38")
     cite.add_argument("--format", choices=("bibtex", "text"), default="bibtex", help="BibTeX by default")
     cite.add_argument("--text", dest="format", action="store_const", const="text", help="print plain text")
 
-    init = command("init", "copy the book's sources out of the installed package")
     init.add_argument("folder", type=Path, metavar="DIR", help="where to put them")
     return root

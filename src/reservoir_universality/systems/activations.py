@@ -99,6 +99,7 @@ class Sigmoid(Activation):
     ...     lipschitz, curvature = 1 / math.pi, 0.21
     ...     value = staticmethod(lambda z: 0.5 + math.atan(z) / math.pi)
     ...     slope = staticmethod(lambda z: 1 / (math.pi * (1 + z * z)))
+    ...
     >>> round(Arctan(Lambda=100).delta, 4)
     0.0357
     """

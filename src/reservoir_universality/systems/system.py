@@ -51,6 +51,7 @@ class System(Reservoir):
     ...         self.D, self.E, self.leak = 1, 1, leak
     ...     def step(self, x, u):
     ...         return (1 - self.leak) * x + self.leak * np.tanh(x + u)
+    ...
     >>> ru.run(Leaky(0.5), [1.0, 0.0]).round(3).ravel()
     array([0.381, 0.372])
     """

@@ -60,6 +60,12 @@ def _read_every_page(app: Any, environment: Any, *changes: object) -> set[str]:
     return set(environment.found_docs)
 
 
+def _load_scripts_once(app: Any, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    """Jupyter Book's Thebe extension declares its constants twice, which is an error in a browser."""
+    if scripts := context.get("script_files"):
+        scripts[:] = {script.filename or script.attributes.get("body"): script for script in scripts}.values()
+
+
 def setup(app: Any) -> dict[str, bool]:
     with one_message():
         Book(Path(app.srcdir)).require_current_config()
@@ -70,4 +76,5 @@ def setup(app: Any) -> dict[str, bool]:
     app.connect("config-inited", _configure, priority=0)
     app.connect("builder-inited", _build, priority=0)
     app.connect("env-get-outdated", _read_every_page)
+    app.connect("html-page-context", _load_scripts_once, priority=1000)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

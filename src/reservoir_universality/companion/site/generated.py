@@ -4,6 +4,7 @@ from typing import Any
 
 from docutils import nodes
 
+from .. import grammar
 from . import reference, summaries
 from .edition import BookDirective, address_of
 from .proof_map import proof_map
@@ -28,14 +29,18 @@ class GeneratedDirective(BookDirective):
             case ["library"]:
                 text = reference.library()
             case ["commands"]:
-                text = reference.COMMANDS
+                return [self._command(name) for name in grammar.COMMANDS]
             case _:
                 raise self.error("`generated` takes results, uses, build, benchmark NAME, map, library or commands.")
-        made = self.parse_text_to_nodes(text, allow_section_headings=True)
-        for node in made:
-            if isinstance(node, nodes.Element) and self.arguments == ["commands"]:
-                node["support_smartquotes"] = False
-        return made
+        return self.parse_text_to_nodes(text, allow_section_headings=True)
+
+    def _command(self, name: str) -> nodes.section:
+        """Its usage and options under one heading, with their quotes and dashes as they are typed."""
+        section = nodes.section("", nodes.title("", "", nodes.literal("", name)), ids=[f"command-{name}"])
+        for part in self.parse_text_to_nodes(reference.command(name), allow_section_headings=True):
+            section += part.children[1:] if isinstance(part, nodes.section) else [part]
+        section["support_smartquotes"] = False
+        return section
 
 
 def setup(app: Any) -> None:

@@ -10,6 +10,7 @@ from sphinxarg.ext import ArgParseDomain
 import reservoir_universality as ru
 
 from ...theory import bounds
+from .. import grammar
 from .markdown import fenced
 
 _SECTIONS = {
@@ -27,7 +28,8 @@ _SETTINGS = {
     "copybutton_prompt_text": r">>> |\.\.\.(?: |$)",
     "default_role": "py:obj",
     "napoleon_google_docstring": False,
-    "napoleon_use_ivar": True,
+    "napoleon_preprocess_types": True,
+    "napoleon_use_param": False,
     "napoleon_use_rtype": False,
     "toc_object_entries_show_parents": "hide",
 }
@@ -37,10 +39,6 @@ _KAPPA = f""".. py:data:: KAPPA
    :value: {ru.KAPPA}
 
    {" ".join(ModuleAnalyzer.for_module(bounds.__name__).find_attr_docs()["", "KAPPA"])}"""
-COMMANDS = fenced(
-    ".. argparse::\n   :ref: reservoir_universality.companion.grammar.parser\n   :nodefault:\n   :nodescription:",
-    "{eval-rst}",
-)
 
 
 class _Commands(ArgParseDomain):
@@ -54,6 +52,7 @@ def library() -> str:
     for name in sorted({*ru.__all__} - {"KAPPA"}, key=str.lower):
         if inspect.isclass(member := getattr(ru, name)):
             entry = f".. autoclass:: {ru.__name__}.{name}\n   :members:"
+            entry += f"\n   :exclude-members: {', '.join(member._fields)}" if issubclass(member, tuple) else ""
         else:
             entry = f".. autofunction:: {ru.__name__}.{name}"
         entries[member.__module__.split(".")[1]].append(entry)
@@ -61,6 +60,10 @@ def library() -> str:
         f"## {heading}\n\n" + fenced("\n\n".join(entries[folder]), "{eval-rst}")
         for folder, heading in _SECTIONS.items()
     )
+
+
+def command(name: str) -> str:
+    return fenced(f".. argparse::\n   :ref: {grammar.__name__}.parser\n   :path: {name}\n   :nodefault:", "{eval-rst}")
 
 
 def _keep_absolute_values(app: Any, kind: str, name: str, member: Any, options: Any, lines: list[str]) -> None:
@@ -79,5 +82,5 @@ def setup(app: Any) -> None:
     for name in ("sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx.ext.viewcode", "sphinxarg.ext"):
         app.setup_extension(name)
     app.add_domain(_Commands, override=True)
-    app.connect("config-inited", _configure)
+    app.connect("config-inited", _configure, priority=0)
     app.connect("autodoc-process-docstring", _keep_absolute_values)

@@ -20,14 +20,17 @@ class Statement(BookDirective):
         """`labels` holds a name such as "Theorem 44" for each anchor."""
         box = nodes.admonition(classes=[self.name], ids=list(labels))
         self.set_source_info(box)
-        permalink = nodes.reference("", "#", refid=box["ids"][0], classes=["headerlink"], reftitle="Link to this")
-        box += nodes.title("", "", *self.state.inline_text(heading, self.lineno)[0], permalink)
+        permalink = nodes.reference("", "#", refid=box["ids"][0], classes=["headerlink"], reftitle="Link to this box")
+        paper = nodes.reference("", "paper", refuri=citation.PAPER_URL, classes=["paper-link"], reftitle="The paper")
+        box += nodes.title("", "", *self.state.inline_text(heading, self.lineno)[0], permalink, paper)
         box += self.parse_content_to_nodes() + self.parse_text_to_nodes(footer)
         standard: Any = self.env.get_domain("std")
         for anchor, label in labels.items():
             standard.note_object("statement", f"{label} · {title}", anchor, box)
             standard.note_hyperlink_target(anchor, self.env.docname, anchor, label)
-        entries = [("single", f"{label} · {title}", anchor, "", None) for anchor, label in labels.items()]
+        names = [(anchor, f"{title} · {label}") for anchor, label in labels.items()]
+        names += [(anchor, f"{label} · {title}") for anchor, label in labels.items() if label[-1].isdigit()]
+        entries = [("single", name.replace(";", ","), anchor, "", None) for anchor, name in names]
         return [addnodes.index(entries=entries), box]
 
 
@@ -46,7 +49,6 @@ class ResultDirective(Statement):
             fold(
                 "Cite this result", "\n\n".join(fenced(f(result, entry, book), x) for x, f in formats.items()), "cite"
             ),
-            _paper_link(result.label if result.from_paper else ""),
         ]
         label = result.label if result.from_paper else "Not in the paper"
         heading = f"{label} · {escaped(result.title)} {badge(result, entry['verdict'])}"
@@ -59,13 +61,8 @@ class DefinitionDirective(Statement):
     def run(self) -> list[nodes.Node]:
         definition = Definition.parse(self.arguments[0], self.options.get("kind", "Definition"))
         names = [f"{{py:obj}}`ru.{name} <reservoir_universality.{name}>`" for name in self.options.get("library", ())]
-        footer = f"In the library: {', '.join(names)}.\n\n" * bool(names) + _paper_link("")
+        footer = f"In the library: {', '.join(names)}." * bool(names)
         return self.box(definition.heading, definition.title, definition.labels, footer)
-
-
-def _paper_link(label: str) -> str:
-    text = f"{label} in the paper" if label else "The paper"
-    return f":::{{div}} paper-link\n[{text}]({citation.PAPER_URL})\n:::"
 
 
 def setup(app: Any) -> None:

@@ -28,7 +28,7 @@ for (const link of location.protocol === "file:" ? document.querySelectorAll(".p
 if (window.Scorer) {
   const plain = (name) => name.trim().replace(/^(ru|reservoir_universality)\./, "").replace(/[\s-]+/g, " ");
   const query = plain(new URLSearchParams(location.search).get("q") ?? "");
-  Scorer.score = ([, title, , description, , score]) => {
+  Scorer.score = ([, title, , description, score]) => {
     const names = description ? title.split(" · ").map(plain) : [];
     return score + 200 * names.some((name) => name.toLowerCase() === query.toLowerCase()) + names.includes(query);
   };

@@ -19,13 +19,13 @@ dependencies:
   - pyyaml>=6
   - scipy>=1.15
   - sphinx>=7.4
-  - sphinx-argparse>=0.5
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - jupytext # With it, Jupyter opens a page as a notebook.
   - pip
   - pip:
       - pygraphviz>=2
+      - sphinx-argparse>=0.6
       - sphinx-exercise>=1.1
       - sphinx-mathjax-offline==0.0.2
       - -e .

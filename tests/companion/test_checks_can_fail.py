@@ -7,6 +7,7 @@ import pytest
 
 import reservoir_universality as ru
 from reservoir_universality.companion.chapter import Chapter
+from reservoir_universality.companion.page import CHECK_CALL
 from reservoir_universality.companion.results import RESULTS
 from reservoir_universality.companion.sources import Book
 
@@ -41,9 +42,8 @@ def failed(checks):
 def test_every_result_is_stated_once_and_checked_on_that_page():
     stated = []
     for page in PAGES.values():
-        text = page.path.read_text()
-        statements = re.findall(r"^:::\{result\} (\S+)", text, re.MULTILINE)
-        assert set(statements) == set(re.findall(r'book\.(?:check|identity)\(\s*"([\w-]+)"', text)), page.name
+        statements = [block.argument for block in page.blocks if block.kind == "result"]
+        assert set(statements) == {id for cell in page.code for id in CHECK_CALL.findall(cell.source)}, page.name
         stated += statements
     assert sorted(stated) == sorted(RESULTS)
     assert sum(result.from_paper and result.number.isdigit() for result in RESULTS.values()) == 29

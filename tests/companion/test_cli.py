@@ -275,3 +275,11 @@ def test_an_interruption_leaves_no_process(victim, book):
     text = process.communicate(timeout=60)[1]
     assert (process.returncode, "Traceback" in text) == (130 if victim == "command" else 1, False)
     assert not psutil.wait_procs(kernels, timeout=10)[1]
+
+
+def test_a_failed_check_counts_although_its_output_is_cleared(book, cli):
+    code = 'book.check("lemma-21", "more", 9, 0.5, "exact")\nimport IPython; IPython.display.clear_output()'
+    with (book / "book/02-setting.md").open("a") as page:
+        page.write(LAST_CELL.replace("CODE", code))
+    status, text = cli("run", "2")
+    assert status == 1 and "(lemma-21): fails" in text

@@ -1,3 +1,4 @@
+import contextlib
 import copy
 import json
 import math
@@ -8,8 +9,10 @@ from pybtex.database import parse_string
 
 import reservoir_universality as ru
 from reservoir_universality.companion import BookError, citation, parameters, record
-from reservoir_universality.companion.chapter import Chapter
+from reservoir_universality.companion.chapter import Chapter, require_no_failure
+from reservoir_universality.companion.execution import Execution
 from reservoir_universality.companion.results import RESULTS, find_result
+from reservoir_universality.companion.site.prose import fill
 from reservoir_universality.companion.sources import Book, read_record
 
 BOOK = Book(Path(__file__).parents[2])
@@ -67,9 +70,32 @@ def test_what_counts_as_moved(name, factor, moves):
     assert [name in row[0] for row in record.moved(COMMITTED, fresh)] == [True] * moves
 
 
-def test_check_names_are_distinct_so_that_each_is_compared():
-    for entry in COMMITTED["results"].values():
-        assert len({check["name"] for check in entry["checks"]}) == len(entry["checks"])
+def test_checks_that_share_a_name_each_count():
+    with contextlib.suppress(BookError):
+        require_no_failure()  # Other tests have failed checks on purpose.
+    book = Chapter()
+    for measured in (5, 1):
+        book.check("my-bound", "in a loop", measured, 2, "exact")
+    with pytest.raises(BookError, match="5 > 2"):
+        require_no_failure()
+    old = {"results": {"my-bound": {"verdict": "fails", "checks": book.checks}}, "chapters": {}}
+    new = copy.deepcopy(old)
+    new["results"]["my-bound"]["checks"][0]["measured"] = 6
+    assert list(record.moved(old, new)) == [("my-bound: in a loop", "5", "6")]
+
+
+@pytest.mark.parametrize(
+    ("text", "filled"),
+    [
+        ("{{ x }} and {{x}}, but {{ other }}", "1×10⁻⁵ and 1×10⁻⁵, but {{ other }}"),
+        (r"${{ x }}$, $2^{{x}} {{y}}$ and {math}`{{ x }}`", r"$TEX$, $2^{TEX} {{y}}$ and {math}`TEX`"),
+        ("::::{note}\n```{math}\n{{ x }}\n```\n{{ x }}\n::::", "::::{note}\n```{math}\nTEX\n```\n1×10⁻⁵\n::::"),
+        ("`{{ x }}`\n```sh\n$ {{ x }}\n```\n\\$5 {{ x }} $a$", "`{{ x }}`\n```sh\n$ {{ x }}\n```\n\\$5 1×10⁻⁵ $a$"),
+    ],
+)
+def test_numbers_become_text_or_tex_and_leave_code_alone(text, filled):
+    run = Execution(BOOK.pages[0], {"x": 1e-5}, [], 0.0)
+    assert fill(text, run) == filled.replace("TEX", r"1\times10^{-5}")
 
 
 @pytest.mark.parametrize("id", RESULTS)

@@ -47,13 +47,10 @@ def test_reservoirpy_runs_the_same_network(name):
     np.testing.assert_allclose(Reservoir(**arguments).run(U) @ A.T, ru.run(f, U), atol=1e-8)
 
 
-@pytest.mark.parametrize("u", [U, U[:, 0], U[:, 0].tolist()])
-def test_the_example_for_reservoirpy(u):
-    example = textwrap.dedent(
-        re.search(r"\n( +from reservoirpy.*?)\n\n", ru.reservoirpy_arguments.__doc__, re.DOTALL)[1]
-    )
-    exec(example, names := {"ru": ru, "np": np, "network": network(), "u": u})
-    np.testing.assert_allclose(names["states"], ru.run(network(), u), atol=1e-8)
+def test_the_example_for_reservoirpy():
+    example = re.search(r"::\n\n(.*?)\n\n", ru.reservoirpy_arguments.__doc__, re.DOTALL)[1]
+    exec(textwrap.dedent(example), names := {})
+    np.testing.assert_allclose(names["states"].ravel(), [2.5, 1.75, 0.5], atol=1e-8)
 
 
 def test_whatever_the_library_makes_comes_back(tmp_path):

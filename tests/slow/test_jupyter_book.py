@@ -179,6 +179,7 @@ def test_ordinary_pages(root):
     assert r"\& 100\% so" in call("reservoir-book", "cite", "my-square", cwd=root)[1]
     assert call("reservoir-book", "run", "own", "-p", "x", "0.9", cwd=root)[0] == 1
 
+    assert "{numref}" not in (root / "_build/html/_sources/extra/ordinary.ipynb").read_text()
     notebook = root / "_build/html/_sources/own.ipynb"
     assert call("papermill", notebook, "out.ipynb", cwd=root)[0] == 0
     status, log = call("papermill", notebook, "out.ipynb", "-p", "x", "0.9", cwd=root)
@@ -197,6 +198,10 @@ def test_a_cut_down_book_is_the_same_from_both_commands_and_a_failed_build_leave
 
     status, log = call("reservoir-book", "build", cwd=root)
     assert (status, "Executing" in log) == (0, False) and site(root) == good
+
+    status, log = call("jupyter-book", "build", ".", "--builder", "singlehtml", cwd=root)
+    whole = BeautifulSoup((root / "_build/singlehtml/book/index.html").read_bytes(), "html.parser")
+    assert whole.select("#my-square") and (root / "_build/singlehtml/book" / whole.figure.img["src"]).exists(), log
 
     for old, new, cause in [
         ("x = 0.25", "x = 0.75", "0.5625 > 0.5"),

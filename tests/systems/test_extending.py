@@ -60,6 +60,9 @@ def test_two_sigmoids_in_one_distance():
         ({"value": staticmethod(lambda z: math.tanh(z))}, "rise from 0 to 1"),
         ({"slope": staticmethod(lambda z: 0.3 / (1 + z * z))}, "derivative"),
         ({"value": staticmethod(lambda z: ndtr(z))}, "`math`"),
+        ({"value": lambda self, z: 0.5 + math.atan(z) / math.pi}, "without `self`"),
+        ({"slope": staticmethod(lambda z: math.exp(-z) / (1 + math.exp(-z)) ** 2)}, "overflows at z = -7"),
+        ({"curvature": None}, "Mine.curvature"),
     ],
 )
 def test_a_sigmoid_that_is_not_what_it_claims_is_refused(change, cause):
@@ -112,3 +115,15 @@ def test_filter_distance_searches_any_system():
     assert error.lower == pytest.approx(0.3 * (0.5**2 + 0.5**3))
     features = ru.PolynomialFeatures(2, lag_cost=1.5)  # 1 and u(t)
     assert ru.worst_case(features, [linear], T=3, samples=500).error == pytest.approx(0.3 * 0.75, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("members", "cause"),
+    [
+        ({"D": 1, "E": 1, "step": lambda self, x, u: x[0] / 2 + u[0] / 4}, r"must return \(n, D\) = \(2, 1\)"),
+        ({"step": lambda self, x, u: x / 2 + u}, "must set D and E"),
+    ],
+)
+def test_a_subclass_with_a_common_slip_is_refused(members, cause):
+    with pytest.raises(ValueError, match=cause):
+        ru.run(type("Mine", (ru.System,), members)(), [[[1.0]], [[-1.0]]])

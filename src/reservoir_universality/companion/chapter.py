@@ -1,11 +1,13 @@
 """What a chapter's cells call to record checks, values and figures.
 
-Each call displays its outcome, and carries the same facts as JSON in that output's metadata. The runner
-reads them from there, so a notebook needs nothing around it to run.
+Each call displays its outcome, so a notebook needs nothing around it to run. The runner reads the values and
+figures from the outputs' metadata, and the checks from a log.
 """
 
 import html
+import json
 import math
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,18 +21,39 @@ from matplotlib.axes import Axes
 
 from ..measure.distance import Distance
 from . import ChecksFailed, figures
-from .checks import EVIDENCE, LOOSEST_TOLERANCE, METADATA_KEY, Json, check_verdict, comparison, describe, qualities
+from .checks import (
+    CHECK_LOG,
+    EVIDENCE,
+    LOOSEST_TOLERANCE,
+    METADATA_KEY,
+    Json,
+    check_verdict,
+    comparison,
+    describe,
+    qualities,
+)
 from .formatting import format_number
 from .results import result_of
 
 _ROUNDING = 1e-9
-_LATEST: dict[str, Json] = {}  # The last outcome of each check in this kernel, where a reader may rerun cells.
+_FAILED: list[Json] = []
 
 
 def require_no_failure() -> None:
-    """Raise if a check has failed. A notebook ends with this, so that whatever runs it reports the failure."""
-    if failed := [f"{c['result']}, {describe(c)}" for c in _LATEST.values() if c["verdict"] == "fails"]:
+    """Raise if a check has failed since the last call. A notebook ends with this, so that its runner fails too."""
+    failed = [f"{check['result']}, {describe(check)}" for check in _FAILED]
+    _FAILED.clear()
+    if failed:
         raise ChecksFailed(f"These checks fail: {'; '.join(failed)}")
+
+
+def _report(check: Json) -> None:
+    """Apart from the cell's output, which a page can clear or capture."""
+    if check["verdict"] == "fails":
+        _FAILED.append(check)
+    if log := os.environ.get(CHECK_LOG):
+        with open(log, "a", encoding="ascii") as file:
+            print(json.dumps(check), file=file)
 
 
 def _lines(check: Json) -> Json:
@@ -115,8 +138,8 @@ class Chapter:
         check |= {key: option for key, option in options.items() if option}
         check["verdict"] = check_verdict(low, high, bound + tolerance, expect)
         self.checks.append({"result": result, **check})
-        _LATEST[f"{result} {name}"] = self.checks[-1]
-        self._emit(_lines(self.checks[-1]), check=self.checks[-1])
+        _report(self.checks[-1])
+        publish_display_data(_lines(self.checks[-1]))
 
     def identity(self, result: str, name: str, residual: float, bound: float = 1e-9, evidence: str = "exact") -> None:
         """Record that two computations of the same thing agree."""

@@ -11,6 +11,7 @@ Json: TypeAlias = dict[str, Any]
 EVIDENCE = ("exact", "certified", "searched", "estimated")
 LOOSEST_TOLERANCE = 0.05
 METADATA_KEY = "reservoir_book"  # Where a cell's output carries its facts.
+CHECK_LOG = "RESERVOIR_BOOK_CHECKS"  # The environment variable in which the runner names a file for the checks.
 _WORST_FIRST = ("fails", "not-applicable", "inconclusive", "holds")
 
 

@@ -67,16 +67,19 @@ def _subject(result: Result) -> str:
     return f"{'A variant of ' * result.is_variant}{result.label} of Yasumoto and Tanaka, checked numerically"
 
 
-def _author(result: Result, book: Book) -> str:
-    return AUTHOR if result.id in RESULTS else book.author
+def _imprint(result: Result, book: Book) -> tuple[str, str]:
+    """The author and the title. An author's own result is in their edition."""
+    own = {} if result.id in RESULTS else book.config
+    return str(own.get("author") or AUTHOR), str(own.get("title") or TITLE)
 
 
 def bibtex(result: Result, entry: Json, book: Book) -> str:
     """Two entries: the paper, and this result in the book."""
+    author, title = _imprint(result, book)
     fields = {
-        "author": f"{{{_tex(_author(result, book))}}}",
+        "author": f"{{{AUTHOR}}}" if author == AUTHOR else _tex(author),
         "title": f"{{{_tex(_subject(result))}}}",
-        "howpublished": f"In: {TITLE}",
+        "howpublished": f"In: {_tex(title)}",
         "version": version(),
         "note": _tex(_note(result, entry)),
     }
@@ -88,5 +91,6 @@ def bibtex(result: Result, entry: Json, book: Book) -> str:
 
 def plain_text(result: Result, entry: Json, book: Book) -> str:
     paper = f"H. Yasumoto and T. Tanaka (2024). {_PAPER_TITLE}. arXiv:2403.01900v1. {_NUMBERING}."
-    parts = [f"{_author(result, book)}. {_subject(result)}. In: {TITLE}.", book.repository, _note(result, entry)]
+    author, title = _imprint(result, book)
+    parts = [f"{author}. {_subject(result)}. In: {title}.", book.repository, _note(result, entry)]
     return f"{paper}\n\n{' '.join(filter(None, parts))}"

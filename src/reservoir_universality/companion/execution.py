@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import json
 import logging
 import math
 import os
@@ -29,7 +30,7 @@ from nbclient.exceptions import CellTimeoutError
 from tqdm import tqdm
 
 from . import reads
-from .checks import METADATA_KEY, Json
+from .checks import CHECK_LOG, METADATA_KEY, Json
 from .page import CHECK_CALL, KERNEL, Page
 from .parameters import Value
 from .sources import Book
@@ -60,15 +61,12 @@ class Execution:
     was_refused: bool = False
     files_read: reads.Reads = field(default_factory=dict)
     metadata: Json = field(default_factory=dict)  # What the kernel adds to the notebook's.
-
-    def facts(self, kind: str) -> list[Any]:
-        """What the cells recorded under `check` or `values`."""
-        recorded = (facts_of(output) for cell in self.outputs for output in cell)
-        return [facts[kind] for facts in recorded if kind in facts]
+    checks: list[Json] = field(default_factory=list)
 
     @property
     def values(self) -> dict[str, Json]:
-        return {name: entry for group in self.facts("values") for name, entry in group.items()}
+        groups = (facts_of(output).get("values", {}) for cell in self.outputs for output in cell)
+        return {name: entry for group in groups for name, entry in group.items()}
 
 
 def folder_for_sockets() -> str | None:
@@ -98,7 +96,7 @@ def _kernel_manager(directory: Path, folder: Path, threads: int, stopping: threa
             watching = f"__import__({reads.__name__!r}, fromlist='watch').watch({str(folder / 'reads')!a})"
             (startup / "watch.py").write_text(watching)
             settings = {"IPYTHONDIR": str(folder), "MPLBACKEND": _INLINE, "PYDEVD_DISABLE_FILE_VALIDATION": "1"}
-            settings |= dict.fromkeys(_THREAD_SETTINGS, str(threads))
+            settings |= dict.fromkeys(_THREAD_SETTINGS, str(threads)) | {CHECK_LOG: str(folder / "checks")}
             await super().start_kernel(**options | {"env": os.environ | settings, "cwd": str(directory)})
 
     return Manager
@@ -114,6 +112,7 @@ def _execute(
     named = reads.named_in((cell.source for cell in page.code), page.path.parent)
     with tempfile.TemporaryDirectory(prefix="rb", dir=folder_for_sockets()) as folder:
         path = Path(folder) / "executed.ipynb"
+        (log := Path(folder) / "checks").touch()
         (empty := Path(folder) / "work").mkdir()
         directory = empty if settings["run_in_temp"] else page.path.parent
         try:
@@ -137,6 +136,7 @@ def _execute(
             error = f"its kernel died or was killed ({failure})"
         executed = nbformat.read(path, 4) if path.exists() else nbformat.v4.new_notebook()
         files_read = reads.collect(Path(folder) / "reads", named)
+        checks = list(map(json.loads, log.read_bytes().splitlines()))
     own = [
         cell for cell in executed.cells if cell.cell_type == "code" and "injected-parameters" not in cell.metadata.tags
     ]
@@ -154,7 +154,7 @@ def _execute(
             error = f"code cell {len(outputs) + 1} (`{' '.join(source.split())[:60]}…`) stopped: {cause}"
     metadata = {key: executed.metadata[key] for key in ("language_info", "widgets") if key in executed.metadata}
     seconds = time.perf_counter() - started
-    return Execution(page, parameters, outputs, seconds, error, kind in _REFUSALS, files_read, metadata)
+    return Execution(page, parameters, outputs, seconds, error, kind in _REFUSALS, files_read, metadata, checks)
 
 
 def _ran_to_its_end(cell: Any) -> bool:

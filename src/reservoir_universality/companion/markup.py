@@ -1,4 +1,4 @@
-"""The directives and labels in a page's prose, found by MyST's own parser without Sphinx."""
+"""The directives, labels, code and mathematics in a page's prose, found by MyST's own parser without Sphinx."""
 
 import re
 from collections import defaultdict
@@ -12,6 +12,9 @@ from mdit_py_plugins.myst_blocks import myst_block_plugin
 from myst_parser.parsers.directives import parse_directive_text
 
 VERBATIM = ("code", "code-block", "sourcecode", "eval-rst", "raw", "math")  # Their bodies are not Markdown.
+_HEAD = re.compile(r"\{(\S+)\}(.*)")
+_MATH = r"\$\$.*?\$\$|\$(?:(?!\n\n)[^$])+\$|\{math\}`[^`]+`|\\begin\{(?P<name>[\w*]+)\}.*?\\end\{(?P=name)\}"
+_INLINE = re.compile(rf"(?P<math>{_MATH})|`[^`\n]+`|\\\$", re.DOTALL)
 _PARSER = MarkdownIt().use(colon_fence_plugin).use(myst_block_plugin).disable("inline")
 
 
@@ -20,7 +23,7 @@ class _AnyDirective(Directive):
 
 
 class Block(NamedTuple):
-    """A directive, or a line `(name)=`, whose kind is "label"."""
+    """A directive, a "label" such as `(name)=`, or a "comment"."""
 
     kind: str
     argument: str
@@ -33,9 +36,9 @@ def blocks(text: str) -> Iterator[Block]:
     """The outermost ones."""
     for token in _PARSER.parse(text):
         lines = slice(*token.map or [0])
-        if token.type == "myst_target":
-            yield Block("label", token.content, {}, "", lines)
-        elif token.type.endswith("fence") and (head := re.fullmatch(r"\{(\S+)\}(.*)", token.info.strip())):
+        if kind := {"myst_target": "label", "myst_line_comment": "comment"}.get(token.type):
+            yield Block(kind, token.content, {}, "", lines)
+        elif token.type.endswith("fence") and (head := _HEAD.fullmatch(token.info.strip())):
             gap = "\n" * token.content.startswith(":::")  # A nested fence is not an option.
             parsed = parse_directive_text(_AnyDirective, "", gap + token.content)
             yield Block(head[1], head[2].strip(), parsed.options, "\n".join(parsed.body), lines)
@@ -45,6 +48,27 @@ def all_blocks(text: str) -> Iterator[Block]:
     for block in blocks(text):
         yield block
         yield from () if block.kind in VERBATIM else all_blocks(block.body)
+
+
+def spans(text: str) -> Iterator[tuple[str, str]]:
+    """The text in pieces, each with its kind: "prose", "math" or "code"."""
+    lines, done = re.findall(r".*\n|.+", text), 0
+    for token in _PARSER.parse(text):
+        if token.type.endswith("fence") and token.map:
+            yield from _inline_spans("".join(lines[done : token.map[0] + 1]))
+            done = max(token.map[1] - 1, token.map[0] + 1)
+            body, head = "".join(lines[token.map[0] + 1 : done]), _HEAD.fullmatch(token.info.strip())
+            kind = head[1] if head else "code" if token.type == "fence" else "div"
+            yield from [("math" if kind == "math" else "code", body)] if kind in VERBATIM else spans(body)
+    yield from _inline_spans("".join(lines[done:]))
+
+
+def _inline_spans(text: str) -> Iterator[tuple[str, str]]:
+    done = 0
+    for match in _INLINE.finditer(text):
+        yield from [("prose", text[done : match.start()]), ("math" if match["math"] else "code", match[0])]
+        done = match.end()
+    yield "prose", text[done:]
 
 
 class Definition(NamedTuple):

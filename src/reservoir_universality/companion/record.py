@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,7 @@ def assemble(executions: Sequence["Execution"]) -> Json:
     """A record without times or paths. A result whose checks were cut short does not hold."""
     results: dict[str, Json] = {}
     for run in executions:
-        for check in run.facts("check"):
+        for check in run.checks:
             entry = results.setdefault(check["result"], {"verdict": "holds", "page": run.page.name, "checks": []})
             entry["checks"].append({key: value for key, value in check.items() if key != "result"})
             entry["verdict"] = worst_verdict([entry["verdict"], check["verdict"]])
@@ -58,7 +59,7 @@ def dumps(record: Json) -> str:
 
 def objections(run: "Execution") -> list[str]:
     """Why this page may not be published: a cell that stopped, a check that does not hold, or a missing check."""
-    name, checks = run.page.name, run.facts("check")
+    name, checks = run.page.name, run.checks
     found = [
         f"{name}: {result_of(c['result']).label} ({c['result']}) {c['verdict']}. {describe(c)}"
         for c in checks
@@ -80,10 +81,12 @@ def objections(run: "Execution") -> list[str]:
 def _quantities(record: Json) -> dict[str, tuple[Any, float | None]]:
     """Everything comparable, by a readable name: a number with its tolerance, an enclosure, or a fixed fact."""
     found: dict[str, tuple[Any, float | None]] = {}
+    seen: Counter[str] = Counter()
     for id, entry in record["results"].items():
         found[f"{id}: verdict"] = entry["verdict"], None
         for check in entry["checks"]:
-            name = f"{id}: {check['name']}"
+            seen[name := f"{id}: {check['name']}"] += 1
+            name += f" #{seen[name]}" * (seen[name] > 1)  # A check in a loop may repeat its name.
             found[f"{name} (kind)"] = f"{check['evidence']}, expected: {check.get('expect', 'holds')}", None
             found[f"{name} (bound)"] = check["bound"], check["rtol"]
             if "enclosure" in check:

@@ -116,10 +116,6 @@ class Book:
             raise BookError(f"repository.url in _config.yml must be a plain https address, not {address!r}.")
         return address
 
-    @property
-    def author(self) -> str:
-        return str(self.config.get("author") or "")
-
     def require_current_config(self) -> None:
         if self.config.get("bibtex_bibfiles") == ["references.bib"] and not (self.root / "references.bib").exists():
             raise BookError(

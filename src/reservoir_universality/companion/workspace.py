@@ -78,7 +78,7 @@ class Workspace:
                 if objections(run):
                     self._cache_of(run.page).unlink(missing_ok=True)
                     break
-                kept = {name: getattr(run, name) for name in ("outputs", "seconds", "files_read", "metadata")}
+                kept = {name: getattr(run, name) for name in ("outputs", "seconds", "files_read", "metadata", "checks")}
                 kept["key"] = execution_key(run.page, self.book.settings(run.page))
                 write_bytes(self._cache_of(run.page), json.dumps(kept).encode())
         idle = [Execution(page, {}, [], 0.0) for page in self.book.pages if page not in pages]

@@ -12,9 +12,16 @@ from ..systems.network import Network
 def reservoirpy_arguments(network: Network | Composition) -> tuple[dict[str, Any], Array]:
     """h(t) = ρ(BA·h(t−1) + Cu(t) + d) and s(t) = A·h(t): equation (5) with its hidden nodes as the state.
 
-    The extra node carries e. It is 0 before the first step and constant after, so that h = 0 stands for s = 0. Give the
-    arguments to ReservoirPy's ``Reservoir``, and run it on inputs of shape (T, E), also when E = 1. Its states times Aᵀ
-    are those of `run`.
+    The extra node carries e. It is 0 before the first step and constant after, so that h = 0 stands for s = 0.
+    With ReservoirPy installed::
+
+        import numpy as np
+        import reservoir_universality as ru
+        from reservoirpy.nodes import Reservoir
+        network, u = ru.Network([[2.0]], [[0.25]], [[1.0]], [0.0], [0.5]), [1.0, 0.0, -1.0]
+        arguments, A = ru.reservoirpy_arguments(network)
+        steps = np.reshape(u, (len(u), network.E))  # ReservoirPy needs (T, E), also when E = 1.
+        states = Reservoir(**arguments).run(steps) @ A.T  # The same as ru.run(network, u).
 
     Parameters
     ----------

@@ -78,8 +78,8 @@ class Sigmoid(Activation):
     """A function σ that rises monotonically from 0 to 1, with the steepness Λ of Proposition 11.
 
     To add one, subclass this with σ as `value`, σ′ as `slope`, and upper bounds for σ′ and |σ″| as `lipschitz` and
-    `curvature`. Numba compiles the two functions, so write them for one number, with `math`. Certified results
-    rest on the two bounds, which are tried on a grid at first use.
+    `curvature`. Numba compiles the two functions, so write each as a static method of one number, with `math` alone.
+    Certified results rest on the two bounds, which are tried on a grid at first use.
 
     Parameters
     ----------
@@ -95,7 +95,7 @@ class Sigmoid(Activation):
     --------
     >>> import math
     >>> import reservoir_universality as ru
-    >>> class Arctan(Sigmoid):
+    >>> class Arctan(ru.Sigmoid):
     ...     lipschitz, curvature = 1 / math.pi, 0.21
     ...     value = staticmethod(lambda z: 0.5 + math.atan(z) / math.pi)
     ...     slope = staticmethod(lambda z: 1 / (math.pi * (1 + z * z)))
@@ -110,6 +110,8 @@ class Sigmoid(Activation):
 
     def __init__(self, Lambda: float) -> None:
         self.Lambda = positive("Lambda", Lambda)
+        for bound in ("lipschitz", "curvature"):
+            positive(f"{type(self).__name__}.{bound}", getattr(self, bound, None))  # type: ignore[arg-type]
 
     @staticmethod
     @abstractmethod

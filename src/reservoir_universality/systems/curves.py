@@ -86,11 +86,17 @@ def register(name: str, value: Any, slope: Any, lipschitz: float, curvature: flo
     try:
         function: Any = numba.cfunc("f8(i8, f8)")(answer) if IS_COMPILED else answer
     except numba.TypingError as error:
-        raise ValueError(f"Numba cannot compile {name}'s value and slope. Write them with `math`.") from error
+        raise ValueError(
+            f"Numba cannot compile {name}'s value and slope. Make each a @staticmethod of z, without `self`, "
+            "that calls nothing but `math`."
+        ) from error
     _FUNCTIONS[kind := function.address if IS_COMPILED else id(function)] = function
 
     z = np.sinh(np.linspace(-32, 32, 6401)) / 4
     values, slopes = (_ask_each(kind, question, z) for question in (VALUE, SLOPE))
+    if not (is_finite := np.isfinite(values + slopes)).all():
+        at = min(z[~is_finite], key=abs)
+        raise ValueError(f"{name}'s value or slope overflows at z = {at:.3g}. Write it with exp(−|z|) or tanh.")
     steps, rises, slack = np.diff(z), np.diff(values), 1e-13
     claims = {
         "rise from 0 to 1": (rises >= -slack).all() and 0 <= values[0] < 1e-3 and 0 <= 1 - values[-1] < 1e-3,

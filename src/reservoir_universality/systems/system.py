@@ -1,7 +1,10 @@
 """What every state map can do: evaluate, run, differentiate, and enclose itself over a box."""
 
+import inspect
 import math
 from abc import abstractmethod
+from collections.abc import Callable
+from functools import wraps
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,12 +38,29 @@ class Reservoir(Immutable):
         """The part that this readout depends on."""
 
 
+def _with_shape_checked(step: Callable[..., Any]) -> Any:
+    """NumPy would broadcast the result of a step that was written for one state, and repeat one trajectory."""
+
+    @wraps(step)
+    def checked(self: "System", x: Array, u: Array, *more: Any, **options: Any) -> Array:
+        if (states := np.asarray(step(self, x, u, *more, **options))).shape != (len(u), self.D):
+            raise ValueError(
+                f"{type(self).__name__}.step takes a batch, x (n, D) and u (n, E), and must return (n, D) = "
+                f"{len(u), self.D}, but it returned {states.shape}. Read a coordinate as x[:, 0], and keep both axes."
+            )
+        return states
+
+    return checked
+
+
 class System(Reservoir):
     """A state map x(t) = g(x(t−1), u(t)) with D states and E inputs: the paper's equation (1).
 
-    A subclass sets `D` and `E` and gives `step`. It can then be run, and `filter_distance` searches it for its
-    worst input. `pullback` adds gradients to that search, and `enclose` lets its distances be certified. Set
-    attributes in the constructor as usual: afterwards they are fixed, and arrays are read-only copies.
+    A subclass sets `D` and `E` and gives `step`, for a batch of n states. It can then be run, and `filter_distance`
+    searches it for its worst input.
+
+    `pullback` adds gradients to that search, and `enclose` lets its distances be certified. Set attributes in the
+    constructor as usual: afterwards they are fixed, and arrays are read-only copies.
 
     Examples
     --------
@@ -59,6 +79,10 @@ class System(Reservoir):
     D: int
     E: int
     _has_range = False  # Whether `require_in_range` can refuse anything.
+
+    def __init_subclass__(cls) -> None:
+        if inspect.isfunction(vars(cls).get("step")):
+            cls.step = _with_shape_checked(cls.step)  # type: ignore[method-assign]
 
     def __call__(self, x: ArrayLike, u: ArrayLike | None = None) -> Array:
         """g(x, u) for x of shape (..., D) and u of shape (..., E); leading axes broadcast."""
@@ -167,3 +191,5 @@ def require_system(name: str, system: object) -> None:
             f"{name} must be a system, such as a target or a Network, but it is a {type(system).__name__}. "
             "`fit_target` makes a target of a Python function, and a UniversalReservoir runs by `R.run(u, W)`."
         )
+    if not all(isinstance(getattr(system, size, None), int | np.integer) for size in "DE"):
+        raise ValueError(f"A {type(system).__name__} must set D and E, its whole numbers of states and of inputs.")

@@ -37,7 +37,8 @@ def one_message() -> Iterator[None]:
 
 def address_of(app: Any, file: str) -> str:
     """A file of the site, as seen from the page that is being read."""
-    return relative_uri(app.builder.get_target_uri(app.env.docname), file)
+    is_one_page = app.builder.name == "singlehtml"
+    return relative_uri(app.config.root_doc if is_one_page else app.builder.get_target_uri(app.env.docname), file)
 
 
 def write_file(app: Any, file: str, content: bytes) -> None:

@@ -31,7 +31,14 @@ def _take_in_cells(app: Any, document: nodes.document) -> None:
             solution.insert(1, cell)
 
 
+def _restore_single_page(app: Any) -> None:
+    """sphinx-exercise has visitors of its own for singlehtml, and then Sphinx takes none from html."""
+    visitors = app.registry.translation_handlers
+    visitors["singlehtml"] = visitors["html"] | visitors["singlehtml"]
+
+
 def setup(app: Any) -> None:
     app.setup_extension("sphinx_exercise")
     app.add_directive("solution", Solution, override=True)
+    app.connect("builder-inited", _restore_single_page)
     app.connect("doctree-read", _take_in_cells)

@@ -21,6 +21,8 @@ _NOTICE = (
     "*The numbers and verdicts in this notebook's text are from the run that made it. When you rerun it, read them "
     "from the cells' outputs. It needs only the `reservoir-universality` package.*"
 )
+_ROLE = re.compile(r"\{([\w:-]+)\}`([^`\n]+)`")
+_LOCAL_LINK = re.compile(r"\[([^\[\]]*)\]\(#?((?<=#)[^)]+|[\w./-]+\.(?:md|ipynb)[^)]*)\)")
 _LAST_CELL = "from reservoir_universality.companion.chapter import require_no_failure\n\nrequire_no_failure()"
 
 
@@ -50,6 +52,12 @@ def author_year(book: Book, role: str, keys: str) -> str:
     return "; ".join(texts) if is_textual else f"[{'; '.join(texts)}]"
 
 
+def _plain_role(book: Book, role: str, text: str) -> str:
+    if role.startswith("cite"):
+        return author_year(book, role.removeprefix("cite"), text)
+    return f"${text}$" if role == "math" else re.sub(r"^~| *<[^<>]*>$", "", text)
+
+
 def _quoted(title: str, body: str) -> str:
     return "\n".join(f"> {line}".rstrip() for line in f"**{title}**\n\n{body}".splitlines())
 
@@ -70,9 +78,9 @@ def _plain(block: Block, record: Json) -> str:
             return f"**Figure.** {body}"
         case "image" | "figure":
             return f"![{block.options.get('alt', '')}]({block.argument})\n\n{body}"
-        case "generated":
-            return "*(The web book has a table here.)*"
-        case "label" | "grid" | "div" | "tab-set":
+        case "generated" | "include" | "literalinclude" | "bibliography":
+            return "*(The web book has more here.)*"
+        case "label" | "comment" | "grid" | "div" | "tab-set":
             return body
     return _quoted(block.argument or block.kind.title(), body)
 
@@ -90,9 +98,8 @@ def reader_notebook(book: Book, run: Execution, record: Json) -> str:
     notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL, **run.metadata})
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
-            text = _without_directives(cell.source, record)
-            text = re.sub(r"\{cite:?(\w*)\}`([^`]+)`", lambda match: author_year(book, *match.groups()), text)
-            cell.source = re.sub(r"\[([^\[\]]+)\]\((?:#|[\w./-]+\.md)[^)]*\)", r"\1", text)
+            text = _ROLE.sub(lambda role: _plain_role(book, *role.groups()), _without_directives(cell.source, record))
+            cell.source = _LOCAL_LINK.sub(lambda link: link[1] or link[2], text)
         for name, value in run.parameters.items() if "parameters" in tags_of(cell) else ():
             literal = repr(value).replace("inf", 'float("inf")')
             cell.source = re.sub(rf"^{name} *=.*?(?= *#|$)", f"{name} = {literal}", cell.source, flags=re.MULTILINE)

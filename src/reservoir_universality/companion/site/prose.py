@@ -5,15 +5,16 @@ one. Any other name is left to MyST.
 """
 
 import re
+from functools import partial
 
 from .. import BookError
 from ..checks import Json
 from ..execution import Execution
 from ..formatting import format_number
+from ..markup import spans
 
-_PLACEHOLDER = re.compile(r"\{\{ (\w+) \}\}")
+_PLACEHOLDER = re.compile(r"\{\{ *(\w+) *\}\}")
 _CHOICE = re.compile(r"\{\{ if (\w+) \}\}(.*?)(?:\{\{ else \}\}(.*?))?\{\{ end \}\}", re.DOTALL)
-_SPAN = re.compile(r"(?P<math>\$\$.*?\$\$|\$[^$]+\$)|`[^`\n]+`|\\\$|[^$`\\]+", re.DOTALL)
 
 
 def fill(text: str, run: Execution) -> str:
@@ -24,7 +25,10 @@ def fill(text: str, run: Execution) -> str:
     def number(match: re.Match[str], tex: bool) -> str:
         if entry := known.get(match[1]):
             values = entry["value"] if isinstance(entry["value"], list) else [entry["value"]]
-            return "; ".join(format_number(value, entry["rtol"], tex=tex) for value in values)
+            digits = "; ".join(format_number(value, entry["rtol"], tex=tex) for value in values)
+            return f"{{{digits}}}" if tex and " " not in match[0] else digits  # As in 10^{{n}}.
+        if " " not in match[0]:  # Doubled braces are ordinary TeX too.
+            return match[0]
         if run.error:
             return r"\text{(not computed)}" if tex else "(not computed)"
         if tex and run.page.keeps_a_record:  # MathJax would print the name without complaint.
@@ -36,7 +40,8 @@ def fill(text: str, run: Execution) -> str:
             return number(choice, False)
         return choice[2] if known[choice[1]]["value"] else choice[3] or ""
 
-    def filled(span: re.Match[str]) -> str:
-        return _PLACEHOLDER.sub(lambda match: number(match, bool(span["math"])), span[0])
-
-    return _SPAN.sub(filled, _CHOICE.sub(wording, text))
+    pieces = spans(_CHOICE.sub(wording, text))
+    return "".join(
+        piece if kind == "code" else _PLACEHOLDER.sub(partial(number, tex=kind == "math"), piece)
+        for kind, piece in pieces
+    )

@@ -27,7 +27,6 @@ _SETTINGS = {
     "copybutton_prompt_is_regexp": True,
     "copybutton_prompt_text": r">>> |\.\.\.(?: |$)",
     "default_role": "py:obj",
-    "napoleon_google_docstring": False,
     "napoleon_preprocess_types": True,
     "napoleon_use_param": False,
     "napoleon_use_rtype": False,
@@ -52,7 +51,7 @@ def library() -> str:
     for name in sorted({*ru.__all__} - {"KAPPA"}, key=str.lower):
         if inspect.isclass(member := getattr(ru, name)):
             entry = f".. autoclass:: {ru.__name__}.{name}\n   :members:"
-            entry += f"\n   :exclude-members: {', '.join(member._fields)}" if issubclass(member, tuple) else ""
+            entry += f"\n   :exclude-members: {', '.join(fields)}" if (fields := vars(member).get("_fields")) else ""
         else:
             entry = f".. autofunction:: {ru.__name__}.{name}"
         entries[member.__module__.split(".")[1]].append(entry)

@@ -12,7 +12,8 @@ from . import FAILED, REFUSED, BookError, ChecksFailed, citation, parameters, re
 from .checks import Json, describe
 from .page import Page
 from .results import find_result, nearest_names, result_of
-from .sources import Book, read_record, time_limit
+from .settings import time_limit
+from .sources import Book, read_record
 
 # Papermill and Sphinx take a second to import, so only the commands that need them import them.
 

@@ -33,6 +33,7 @@ from . import reads
 from .checks import CHECK_LOG, METADATA_KEY, Json
 from .page import CHECK_CALL, KERNEL, Page
 from .parameters import Value
+from .settings import Settings
 from .sources import Book
 
 _MAX_KERNELS = 4  # Each takes a few hundred megabytes.
@@ -103,10 +104,10 @@ def _kernel_manager(directory: Path, folder: Path, threads: int, stopping: threa
 
 
 def _execute(
-    page: Page, overrides: Mapping[str, Value], settings: Json, threads: int, stopping: threading.Event
+    page: Page, overrides: Mapping[str, Value], settings: Settings, threads: int, stopping: threading.Event
 ) -> Execution:
     started, kind, error = time.perf_counter(), None, None
-    notebook, timeout = copy.deepcopy(page.notebook), settings["timeout"]
+    notebook, timeout = copy.deepcopy(page.notebook), settings.timeout
     notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL})
     given = {name: value for name, value in overrides.items() if name in page.parameters}
     named = reads.named_in((cell.source for cell in page.code), page.path.parent)
@@ -114,7 +115,7 @@ def _execute(
         path = Path(folder) / "executed.ipynb"
         (log := Path(folder) / "checks").touch()
         (empty := Path(folder) / "work").mkdir()
-        directory = empty if settings["run_in_temp"] else page.path.parent
+        directory = empty if settings.run_in_temp else page.path.parent
         try:
             papermill.execute_notebook(
                 notebook,
@@ -123,7 +124,7 @@ def _execute(
                 progress_bar=False,
                 request_save_on_cell_execute=False,
                 start_timeout=120,
-                allow_errors=settings["allow_errors"],
+                allow_errors=settings.allow_errors,
                 execution_timeout=None if timeout == math.inf else math.ceil(timeout),
                 shutdown_kernel="immediate",
                 kernel_manager_class=_kernel_manager(directory, Path(folder), threads, stopping),
@@ -182,7 +183,7 @@ def kill_children() -> None:
 
 
 def execute(
-    book: Book, pages: Sequence[Page], overrides: Mapping[str, Value], **settings: object
+    book: Book, pages: Sequence[Page], overrides: Mapping[str, Value], **settings: Any
 ) -> Generator[Execution, None, None]:
     """Each page's execution, as it ends. Leaving early, or Ctrl-C, stops every kernel."""
     if not pages:
@@ -194,7 +195,7 @@ def execute(
     print(f"Executing {', '.join(page.name for page in pages)}", file=sys.stderr, flush=True)
     with ThreadPoolExecutor(kernels) as pool:
         futures = [
-            pool.submit(_execute, page, overrides, book.settings(page) | settings, cores // kernels, stopping)
+            pool.submit(_execute, page, overrides, book.settings(page)._replace(**settings), cores // kernels, stopping)
             for page in pages
         ]
         try:

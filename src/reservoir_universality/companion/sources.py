@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 import platform
 import re
 import shutil
@@ -19,16 +18,10 @@ from . import BookError
 from .checks import Json
 from .page import SUFFIXES, Page, tags_of
 from .results import nearest_names
+from .settings import Settings
 
 PACKAGE = Path(__file__).resolve().parents[1]
 RECORD_FORMAT = 1
-_EXECUTE = {
-    "execution_mode": "auto",
-    "exclude_patterns": [],
-    "timeout": 1800,
-    "allow_errors": False,
-    "run_in_temp": False,
-}
 _EXECUTION_TAGS = {"raises-exception", "skip-execution"}
 _UNREAD = re.compile(r"(^|/)(\.|_build/)")
 _BOOK_FILES = ("_config.yml", "_toc.yml", "book")
@@ -54,20 +47,6 @@ def _library_digest() -> str:
     """Everything that can change a cell's output. The code that only lays out the site cannot."""
     layout = PACKAGE / "companion" / "site"
     return _digest((path for path in PACKAGE.rglob("*.py") if layout not in path.parents), versions())
-
-
-def time_limit(name: str, seconds: object) -> float:
-    if seconds is None or seconds == -1:
-        return math.inf
-    if not (isinstance(seconds, int | float) and seconds > 0):
-        raise BookError(f"{name} must be a positive number of seconds, or -1 for no limit, but it is {seconds!r}.")
-    return seconds
-
-
-def execution_key(page: Page, settings: Json) -> str:
-    """Changes exactly when the outputs might. Prose is not part of it, since numbers are filled in later."""
-    cells = [(cell.source, sorted({*tags_of(cell)} & _EXECUTION_TAGS)) for cell in page.code]
-    return _digest((), _library_digest(), cells, settings["allow_errors"], settings["run_in_temp"])
 
 
 @dataclass(frozen=True)
@@ -123,27 +102,13 @@ class Book:
                 "NEW/_config.yml over it, and make your own changes to it again. Your pages can stay as they are."
             )
 
-    def settings(self, page: Page) -> Json:
-        """Jupyter Book's `execute` settings, with those in the page's own metadata on top."""
-        given = (self.config.get("execute") or {}) if self.execute is None else self.execute
-        settings = _EXECUTE | given | {"execution_mode": given.get("execute_notebooks", "auto") or "off"}
-        metadata = page.notebook.metadata
-        settings |= metadata.get("execution") or {}
-        for key, value in (metadata.get("mystnb") or {}).items():
-            settings[
-                {"execution_mode": key, "execution_in_temp": "run_in_temp"}.get(key, key.removeprefix("execution_"))
-            ] = value
-        return settings | {"timeout": time_limit("execute.timeout", settings["timeout"])}
+    def settings(self, page: Page) -> Settings:
+        return Settings.of(page, self.execute or self.config.get("execute") or {})
 
-    def executes(self, page: Page) -> bool:
-        """Whether papermill runs this page in a build. MyST-NB decides on the others."""
-        settings = self.settings(page)
-        if not page.is_python or page.keeps_a_record:  # Verdicts and numbers come only from a run.
-            return page.is_python
-        if any(map(page.path.match, settings["exclude_patterns"])):
-            return False
-        is_complete = all(cell.outputs for cell in page.code)
-        return settings["execution_mode"] in ("cache", "force", *["auto"] * (not is_complete))
+    def execution_key(self, page: Page) -> str:
+        """Changes exactly when the outputs might. Prose is not part of it, since numbers are filled in later."""
+        cells, settings = [(c.source, sorted({*tags_of(c)} & _EXECUTION_TAGS)) for c in page.code], self.settings(page)
+        return _digest((), _library_digest(), cells, settings.allow_errors, settings.run_in_temp)
 
     @cached_property
     def pages(self) -> list[Page]:
@@ -172,10 +137,8 @@ class Book:
 
     def chapter(self, name: str) -> list[Page]:
         """The pages of a chapter such as `5`, or the one page with this name."""
-        runnable, key = (
-            [page for page in self.pages if page.is_python],
-            re.sub(r"^book/|\.md$|\.ipynb$", "", name.lower()),
-        )
+        runnable = [page for page in self.pages if page.is_python]
+        key = re.sub(r"^book/|\.md$|\.ipynb$", "", name.lower())
         if pages := [page for page in runnable if key == page.name.lower() or key.lstrip("0") == page.chapter]:
             return pages
         chapters = list(dict.fromkeys(page.chapter for page in runnable))
@@ -186,7 +149,7 @@ class Book:
         """Changes when anything that the rendered book is made from does."""
         files = [self.root / "_config.yml", self.root / "_toc.yml", *(page.path for page in self.pages)]
         files += [path for path in (self.root / "book").glob("*.*") if path.suffix in (".bib", ".json")]
-        keys = [execution_key(page, self.settings(page)) for page in self.pages]
+        keys = list(map(self.execution_key, self.pages))
         return _digest({path for path in files if path.exists()} - {self.record_path}, keys)
 
     def copy_to(self, folder: Path) -> None:

@@ -16,7 +16,7 @@ from . import BookError, ChecksFailed, reads
 from .execution import Execution, execute
 from .page import Page
 from .record import objections
-from .sources import Book, execution_key
+from .sources import Book
 
 _MANIFEST = ".made-by-reservoir-book.json"
 
@@ -62,15 +62,15 @@ class Workspace:
 
     def _cached(self, page: Page) -> Execution | None:
         try:
-            kept, settings = json.loads(self._cache_of(page).read_bytes()), self.book.settings(page)
+            kept = json.loads(self._cache_of(page).read_bytes())
         except (OSError, ValueError):
             return None
-        is_current = kept.pop("key") == execution_key(page, settings) and reads.are_current(kept["files_read"])
-        return Execution(page, page.defaults, **kept) if is_current and settings["execution_mode"] != "force" else None
+        is_current = kept.pop("key") == self.book.execution_key(page) and reads.are_current(kept["files_read"])
+        return Execution(page, page.defaults, **kept) if is_current and not self.book.settings(page).is_forced else None
 
     def executions(self) -> list[Execution]:
         """The pages that a build executes, with their defaults, in reading order. Any objection is an error."""
-        pages = list(filter(self.book.executes, self.book.pages))
+        pages = [page for page in self.book.pages if self.book.settings(page).is_executed]
         runs = {page: run for page in pages if (run := self._cached(page))}
         with closing(execute(self.book, [page for page in pages if page not in runs], {})) as finishing:
             for run in finishing:
@@ -79,7 +79,7 @@ class Workspace:
                     self._cache_of(run.page).unlink(missing_ok=True)
                     break
                 kept = {name: getattr(run, name) for name in ("outputs", "seconds", "files_read", "metadata", "checks")}
-                kept["key"] = execution_key(run.page, self.book.settings(run.page))
+                kept["key"] = self.book.execution_key(run.page)
                 write_bytes(self._cache_of(run.page), json.dumps(kept).encode())
         idle = [Execution(page, {}, [], 0.0) for page in self.book.pages if page not in pages]
         if found := [objection for run in [*runs.values(), *idle] for objection in objections(run)]:

@@ -8,6 +8,7 @@ from typing import Any
 from sphinx_external_toc.api import Document, SiteMap
 
 from .. import record
+from ..settings import MYST_NAMES
 from ..sources import Book
 from ..workspace import Workspace
 from . import cells, exercises, generated, links, plots, statements
@@ -15,10 +16,6 @@ from .edition import Edition, one_message, write_file
 
 STATIC = Path(__file__).with_name("static")
 MATHJAX = "tex-svg-full.js"
-_EXECUTE = {
-    "execute_notebooks": "mode", "exclude_patterns": "excludepatterns", "timeout": "timeout",
-    "allow_errors": "allow_errors", "run_in_temp": "in_temp",
-}  # fmt: skip
 
 
 def _configure(app: Any, config: Any) -> None:
@@ -32,7 +29,7 @@ def _configure(app: Any, config: Any) -> None:
 def _build(app: Any) -> None:
     """From before the first page is read until the site is published, under the book's lock."""
     site_map = getattr(app.config, "external_site_map", None) or SiteMap(Document(app.config.root_doc))
-    book = Book(Path(app.srcdir), site_map, {key: app.config[f"nb_execution_{name}"] for key, name in _EXECUTE.items()})
+    book = Book(Path(app.srcdir), site_map, {key: app.config[f"nb_{name}"] for key, name in MYST_NAMES.items()})
     is_site = app.builder.format == "html"
     with one_message(), ExitStack() as stack:
         workspace = stack.enter_context(Workspace(book, Path(app.outdir) if is_site else None).locked())

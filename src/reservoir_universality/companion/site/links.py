@@ -58,17 +58,15 @@ class UnlinkLeftOut(SphinxPostTransform):
     def run(self, **options: Any) -> None:
         app: Any = self.app
         cited = {citation.key for citation in self.env.domaindata.get("cite", {}).get("citations", ())}
-        labels = self.env.domaindata["std"]["anonlabels"]
+        built = {*self.env.domaindata["std"]["anonlabels"], *self.env.found_docs}
+        built |= {Path(document).name for document in self.env.found_docs}
         for link in list(self.document.findall(addnodes.pending_xref)):
             target = link["reftarget"]
             if link["refdomain"] == "cite":
                 if "bibliography" in app.left_out and not cited:
                     link.replace_self(nodes.inline("", author_year(app.edition.book, link["reftype"], target)))
-            elif target in app.left_out and target not in labels and Path(target).name not in self._built():
+            elif target in app.left_out and target not in built:
                 link.replace_self(nodes.inline("", "", *link.children))
-
-    def _built(self) -> set[str]:
-        return {Path(document).name for document in self.env.found_docs}
 
 
 def setup(app: Any) -> None:

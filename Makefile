@@ -37,7 +37,8 @@ lowest-test: $(UV)
 	$(UV) pip compile --quiet --python .venv-lowest --resolution lowest-direct pyproject.toml -o .venv-lowest/pins.txt
 	$(UV) pip install --python .venv-lowest --constraints .venv-lowest/pins.txt --editable . --group dev
 	.venv-lowest/bin/pytest -n 2
-	.venv-lowest/bin/reservoir-book verify
+	.venv-lowest/bin/reservoir-book build --fresh
+	.venv-lowest/bin/reservoir-book verify --built
 
 # The peers take gigabytes, so they get an environment of their own.
 bench: $(UV)

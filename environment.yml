@@ -4,7 +4,7 @@ channels:
 dependencies:
   - python=3.12 # Binder honours only an exact version.
   - beautifulsoup4>=4.12
-  - filelock>=3.13
+  - filelock>=3.16
   - ipykernel>=6.29
   - jupyter-book>=1.0.4,<2
   - lazy-loader>=0.4

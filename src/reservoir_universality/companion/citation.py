@@ -47,7 +47,7 @@ def _tex(text: str) -> str:
 
     # BibTeX counts escaped braces too, and the digits of an exponent should match.
     own = {"{": r"\textbraceleft", "}": r"\textbraceright", "|": r"\textbar"}
-    own |= {digit: rf"\ensuremath{{^{n}}}" for n, digit in enumerate("¹²³", start=1)}
+    own |= {digit: rf"\ensuremath{{^{n}}}" for n, digit in zip("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹", strict=True)}
     rules = [UnicodeToLatexConversionRule(RULE_DICT, {ord(key): tex for key, tex in own.items()}), "defaults"]
     return str(UnicodeToLatexEncoder(conversion_rules=rules, unknown_char_warning=False).unicode_to_latex(text))
 

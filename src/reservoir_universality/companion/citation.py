@@ -5,6 +5,7 @@ from functools import cache
 from importlib import metadata
 
 from .checks import Json, describe
+from .formatting import SUPERSCRIPTS
 from .results import RESULTS, Result
 from .sources import PACKAGE, Book
 
@@ -46,9 +47,9 @@ def _tex(text: str) -> str:
     from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
 
     # BibTeX counts escaped braces too, and the digits of an exponent should match.
-    own = {"{": r"\textbraceleft", "}": r"\textbraceright", "|": r"\textbar"}
-    own |= {digit: rf"\ensuremath{{^{n}}}" for n, digit in zip("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹", strict=True)}
-    rules = [UnicodeToLatexConversionRule(RULE_DICT, {ord(key): tex for key, tex in own.items()}), "defaults"]
+    own = {ord("{"): r"\textbraceleft", ord("}"): r"\textbraceright", ord("|"): r"\textbar"}
+    own |= {raised: rf"\ensuremath{{^{chr(plain)}}}" for plain, raised in SUPERSCRIPTS.items()}
+    rules = [UnicodeToLatexConversionRule(RULE_DICT, own), "defaults"]
     return str(UnicodeToLatexEncoder(conversion_rules=rules, unknown_char_warning=False).unicode_to_latex(text))
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def format_number(value: float | None, rtol: float = 0.0, *, tex: bool = False) -> str:
@@ -25,5 +25,5 @@ def format_number(value: float | None, rtol: float = 0.0, *, tex: bool = False) 
         text = text.rstrip("0").rstrip(".") if "." in text and (digits > 2 or value == round(value, 1)) else text
     else:
         mantissa, power = mantissa.rstrip("0").rstrip("."), str(int(exponent))
-        text = rf"{mantissa}\times10^{{{power}}}" if tex else f"{mantissa}×10{power.translate(_SUPERSCRIPTS)}"
+        text = rf"{mantissa}\times10^{{{power}}}" if tex else f"{mantissa}×10{power.translate(SUPERSCRIPTS)}"
     return text.replace(",", "{,}") if tex else text.replace("-", "−")

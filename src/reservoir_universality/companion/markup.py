@@ -79,7 +79,8 @@ class Definition(NamedTuple):
     labels: dict[str, str]  # By anchor.
 
     @classmethod
-    def parse(cls, argument: str, kind: str = "Definition") -> "Definition":
+    def parse(cls, argument: str, options: dict[str, str]) -> "Definition":
+        kind = options.get("kind", "Definition")
         numbers, _, title = argument.partition(": ") if re.match(r"\d[^:]*: ", argument) else ("", "", argument)
         labels = {f"{kind.lower()}-{n}": f"{kind} {n}" for n in re.findall(r"\d+(?:\.\d+)*", numbers)}
         heading = f"{kind}{'s' * (len(labels) > 1)} {numbers}".strip()

@@ -95,6 +95,15 @@ class Book:
             raise BookError(f"repository.url in _config.yml must be a plain https address, not {address!r}.")
         return address
 
+    @cached_property
+    def bibliography(self) -> Json:
+        """pybtex's entries, by key."""
+        from pybtex.database import parse_file
+
+        files = self.config.get("bibtex_bibfiles") or []
+        paths = [self.root / file for file in ([files] if isinstance(files, str) else files)]
+        return {key: entry for path in paths if path.exists() for key, entry in parse_file(path).entries.items()}
+
     def require_current_config(self) -> None:
         if self.config.get("bibtex_bibfiles") == ["references.bib"] and not (self.root / "references.bib").exists():
             raise BookError(

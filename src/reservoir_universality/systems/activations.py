@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arguments import Array, positive, real
-from .curves import LOGISTIC, RELU, evaluate, register
+from .curves import LOGISTIC, LOGISTIC_CURVATURE, RELU, evaluate, register
 from .immutable import Immutable
 
 
@@ -170,7 +170,7 @@ class Logistic(Sigmoid):
     0.01386
     """
 
-    kind, lipschitz, curvature = LOGISTIC, 0.25, 0.0963
+    kind, lipschitz, curvature = LOGISTIC, 0.25, LOGISTIC_CURVATURE
 
     @staticmethod
     def value(z: float) -> float:

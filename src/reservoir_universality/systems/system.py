@@ -84,6 +84,11 @@ class System(Reservoir):
         if inspect.isfunction(vars(cls).get("step")):
             cls.step = _with_shape_checked(cls.step)  # type: ignore[method-assign]
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        super().__setstate__(state)  # Every construction ends here.
+        if not all(isinstance(getattr(self, size, None), int | np.integer) for size in "DE"):
+            raise ValueError(f"A {type(self).__name__} must set D and E, its whole numbers of states and of inputs.")
+
     def __call__(self, x: ArrayLike, u: ArrayLike | None = None) -> Array:
         """g(x, u) for x of shape (..., D) and u of shape (..., E); leading axes broadcast."""
         states, inputs, shape = self._points(x, u)
@@ -191,5 +196,3 @@ def require_system(name: str, system: object) -> None:
             f"{name} must be a system, such as a target or a Network, but it is a {type(system).__name__}. "
             "`fit_target` makes a target of a Python function, and a UniversalReservoir runs by `R.run(u, W)`."
         )
-    if not all(isinstance(getattr(system, size, None), int | np.integer) for size in "DE"):
-        raise ValueError(f"A {type(system).__name__} must set D and E, its whole numbers of states and of inputs.")

@@ -61,9 +61,10 @@ def _hand_over(app: Any, document: str, source: list[str]) -> None:
         footer = _footer(app, page, run) if is_site else ""
     if run or not page.code:
         notebook.metadata["mystnb"] = {**notebook.metadata.get("mystnb", {}), "execution_mode": "off"}
+    plots = page.options_of("plot") if is_site else {}
     for cell in notebook.cells:
         if cell.cell_type == "code":
-            _lay_out(cell, page.options_of("plot") if is_site else {})
+            _lay_out(cell, plots)
     notebook.cells.append(new_markdown_cell(footer))
     notebook.metadata.get("source_map", []).append(0)
     source[0] = as_json(notebook)

@@ -47,9 +47,9 @@ def _note_what_is_left_out(app: Any, environment: Any, documents: list[str]) -> 
             continue
         app.left_out |= {page.document, page.path.stem}
         with suppress(BookError):
-            for block in page.blocks:
-                anchors = Definition.parse(block.argument, block.options.get("kind", "Definition")).labels
-                app.left_out |= {block.kind, block.argument, *(anchors if block.kind == "definition" else ())}
+            app.left_out |= {name for block in page.blocks for name in (block.kind, block.argument)}
+            for argument, options in page.options_of("definition").items():
+                app.left_out |= set(Definition.parse(argument, options).labels)
 
 
 class UnlinkLeftOut(SphinxPostTransform):

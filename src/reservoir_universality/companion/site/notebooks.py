@@ -6,7 +6,6 @@ import re
 from typing import Any
 
 import nbformat
-from pybtex.database import parse_file
 
 from ..checks import METADATA_KEY, Json, describe
 from ..execution import Execution
@@ -40,10 +39,7 @@ def executed(run: Execution) -> Any:
 
 def author_year(book: Book, role: str, keys: str) -> str:
     """A citation as text. The role `t` or `ts` is part of its sentence, and any other stands in brackets."""
-    files = book.config.get("bibtex_bibfiles") or []
-    paths = [book.root / file for file in ([files] if isinstance(files, str) else files)]
-    entries = {key: entry for path in paths if path.exists() for key, entry in parse_file(path).entries.items()}
-    texts, is_textual = [], role.rstrip("s").endswith("t")
+    entries, texts, is_textual = book.bibliography, [], role.rstrip("s").endswith("t")
     for key in map(str.strip, keys.split(",")):
         persons, fields = (entries[key].persons, entries[key].fields) if key in entries else ({}, {})
         names = [" ".join(person.prelast_names + person.last_names) for person in persons.get("author", ())]
@@ -73,7 +69,7 @@ def _plain(block: Block, record: Json) -> str:
             verdict = f"Verdict: **{result.worded(entry['verdict'])}**. {result.caveat}"
             return _quoted(f"{result.label} · {result.title}", f"{body}\n\n{verdict}\n{checks}")
         case "definition":
-            return _quoted(Definition.parse(block.argument, block.options.get("kind", "Definition")).heading, body)
+            return _quoted(Definition.parse(block.argument, block.options).heading, body)
         case "plot":
             return f"**Figure.** {body}"
         case "image" | "figure":

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pygraphviz import AGraph
 
 from ..checks import Json
-from ..results import RESULTS
+from ..results import RESULTS, result_of
 
 _WIDTH, _HEIGHT = 108, 32  # Of a box, in points.
 _SHORT = {"Proposition": "Prop.", "Corollary": "Cor.", "Theorem": "Thm", "Section": "§", "Lemma": "Lem."}
@@ -18,7 +18,7 @@ _ARROW_TIP = (
 
 def proof_map(record: Json, addresses: Mapping[str, str]) -> str:
     """`addresses` has each page's, by its name."""
-    entries = {id: entry for id, entry in record["results"].items() if id in RESULTS and RESULTS[id].from_paper}
+    entries = {id: entry for id, entry in record["results"].items() if result_of(id).from_paper}
     graph = AGraph(directed=True, nodesep=0.12, ranksep=0.45, rankdir="BT")  # Its y points up, and an SVG's down.
     graph.add_nodes_from(entries, label="", shape="box", fixedsize=True, width=_WIDTH / 72, height=_HEIGHT / 72)
     graph.add_edges_from([(used, id) for id in entries for used in RESULTS[id].uses if used in entries], dir="none")

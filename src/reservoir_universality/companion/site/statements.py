@@ -59,7 +59,7 @@ class DefinitionDirective(Statement):
     option_spec: ClassVar = {"library": str.split, "kind": directives.unchanged_required}
 
     def run(self) -> list[nodes.Node]:
-        definition = Definition.parse(self.arguments[0], self.options.get("kind", "Definition"))
+        definition = Definition.parse(self.arguments[0], self.options)
         names = [f"{{py:obj}}`ru.{name} <reservoir_universality.{name}>`" for name in self.options.get("library", ())]
         footer = f"In the library: {', '.join(names)}." * bool(names)
         return self.box(definition.heading, definition.title, definition.labels, footer)

@@ -217,3 +217,8 @@ def test_a_checks_name_stays_text_in_bibtex():
     text = citation.bibtex(RESULTS["lemma-21"], entry, BOOK)
     note = parse_string(text, "bibtex").entries["reservoir-companion-lemma-21"].fields["note"]
     assert r"50\% of {\textbraceright} {\textbackslash}input{\textbraceleft}x{\textbraceright} \$" in note
+
+
+def test_a_range_that_cannot_be_read_is_refused():
+    with pytest.raises(BookError, match="range of N"):
+        parameters.declared("N = 4  # steps; 1 to 1,000")

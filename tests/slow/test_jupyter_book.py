@@ -206,6 +206,7 @@ def test_a_cut_down_book_is_the_same_from_both_commands_and_a_failed_build_leave
     for old, new, cause in [
         ("x = 0.25", "x = 0.75", "0.5625 > 0.5"),
         ("Those below 1.", "[Nowhere](#nowhere)", "nowhere"),
+        ("Those below 1.", ":library: Domian\nThose below 1.", "no Domian"),
         ("{result} my-square", "{result} my-cube", "my-cube is stated"),
         ("$x = {{ x }}$", "$x = {{ y }}$", "{{ y }}"),
     ]:

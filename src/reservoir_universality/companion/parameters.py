@@ -19,9 +19,7 @@ from . import BookError
 Text: TypeAlias = str | list[str]
 Value: TypeAlias = int | float | list[int] | list[float]
 
-_DECLARATION = re.compile(
-    r"^(\w+) *= *([^#\n]+?) *(?:# *(.*?)(?:; ([-\d.][\d.e+-]*|-inf) to ([-\d.][\d.e+-]*|inf))?)? *$", re.M
-)
+_DECLARATION = re.compile(r"^(\w+) *= *([^#\n]+?) *(?:# *(.*?)(?:; ([-\d.]\S*) to (\S+))?)? *$", re.MULTILINE)
 _DOTTED_THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}(\.\d{3})+")
 _LIST_LENGTHS = range(2, 17)
 _MAX_FILE_BYTES = 100_000
@@ -76,10 +74,14 @@ def declared(source: str) -> dict[str, Parameter]:
     """The numbers and lists of numbers that the source of a `parameters` cell assigns."""
     parameters = {}
     for name, default, meaning, low, high in _DECLARATION.findall(source):
+        try:
+            ends = float(low or "-inf"), float(high or "inf")
+        except ValueError:
+            raise BookError(f"The range of {name} must be two plain numbers, not `{low} to {high}`.") from None
         with suppress(ValueError, SyntaxError):
             value = float("inf") if default == 'float("inf")' else ast.literal_eval(default)
             if {*map(type, value if value and isinstance(value, list) else [value])} <= {int, float}:
-                parameters[name] = Parameter(name, value, meaning or name, float(low or "-inf"), float(high or "inf"))
+                parameters[name] = Parameter(name, value, meaning or name, *ends)
     return parameters
 
 

@@ -7,6 +7,8 @@ from docutils.parsers.rst import directives
 from sphinx import addnodes
 from sphinx.domains import ObjType
 
+import reservoir_universality as ru
+
 from .. import citation
 from ..checks import comparison, qualities
 from ..markup import Definition
@@ -55,8 +57,15 @@ class ResultDirective(Statement):
         return self.box(heading, result.title, {id: result.label}, "\n\n".join(footer))
 
 
+def _public_names(text: str) -> list[str]:
+    """Sphinx would show a misspelt name without a link, and without a warning."""
+    if unknown := set(text.split()) - set(ru.__all__):
+        raise ValueError(f"the library has no {', '.join(sorted(unknown))}")
+    return text.split()
+
+
 class DefinitionDirective(Statement):
-    option_spec: ClassVar = {"library": str.split, "kind": directives.unchanged_required}
+    option_spec: ClassVar = {"library": _public_names, "kind": directives.unchanged_required}
 
     def run(self) -> list[nodes.Node]:
         definition = Definition.parse(self.arguments[0], self.options)

@@ -2,6 +2,8 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --locked --python $(PYTHON)
+# uv installs no bytecode. If Python may not write it either, each page compiles the sources of SciPy and Numba again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: book pdf verify test slow-test lint browser-test install-test lowest-test bench
 

@@ -34,7 +34,8 @@ def realise(basis: Basis, rng: np.random.Generator) -> SplineReservoir:
     # Rows drawn by weight stand for the weighted sum, and each state counts as much as the targets read it.
     drawn = rng.choice(len(S), 24 * states + 1500, p=w)
     unexplained = np.mean((X[drawn[:1000]] - S[drawn[:1000]] @ lift) ** 2 @ v)
-    features = _sines(directions, low, high, spacing)(points[drawn])
+    offered = _sines(directions, low, high, spacing)
+    features = offered.tabulated().linear_at(offered.coordinates(points[drawn]))
     wanted = S[drawn] * np.sqrt(lift**2 @ v)
     chosen = _select(features, wanted, penalty, _SELECTION_SHARE**2 * unexplained, most)
 
@@ -95,12 +96,12 @@ def _select(features: Array, wanted: Array, penalty: float, goal: float, most: i
 
 def _regress(splines: Splines, points: Array, S: Array, w: Array, penalty: float) -> Array:
     """Weighted ridge regression of S on the splines and a constant, which comes last."""
-    width = 2 * len(splines.knots) + 1
+    width, tables = 2 * len(splines.knots) + 1, splines.tabulated()
     gram, overlap = penalty * np.eye(width), np.zeros((width, S.shape[1]))
     for first in range(0, len(S), _BLOCK):
         block = slice(first, first + _BLOCK)
         root = np.sqrt(w[block])[:, None]
-        features = np.hstack([splines(points[block]) * root, root])
+        features = np.hstack([tables.linear_at(splines.coordinates(points[block])) * root, root])
         gram += features.T @ features
         overlap += features.T @ (S[block] * root)
     return np.asarray(np.linalg.solve(gram, overlap).T, dtype=float)

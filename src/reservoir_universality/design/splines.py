@@ -11,8 +11,8 @@ from ..systems.arguments import Array, Indices, frozen, require_memory
 from ..systems.domain import Domain
 from ..systems.network import Network
 from ..systems.system import System
+from ..systems.tables import Tables, through
 from .contraction import contraction_bound
-from .lookup import interpolate
 
 _BATCH = 256  # Sequences that advance together, so that their splines stay in the cache.
 
@@ -47,10 +47,13 @@ class Splines(NamedTuple):
     knots: Indices  # (m,) how many each has
     table: Array  # (Σ knots, 2) the values at the knots
 
-    def __call__(self, points: Array) -> Array:
+    def tabulated(self) -> Tables:
+        return through(self.table, self.knots)
+
+    def coordinates(self, points: Array) -> Array:
         z = points @ self.directions.T
         z += self.offsets
-        return interpolate(z, self.knots, self.table)
+        return z
 
 
 class SplineReservoir(Network):
@@ -126,8 +129,20 @@ class SplineReservoir(Network):
         self._set(splines=Splines(directions, offsets, knots, table), weights=weights, constant=constant)
         self._set(history=tuple(history), _slopes=tuple(slopes), domain=domain, _has_range=domain is not None)
 
+    @cached_property
+    def _tables(self) -> Tables:
+        return self.splines.tabulated()
+
     def step(self, x: Array, u: Array) -> Array:
-        return self.splines(np.hstack([x, u])) @ self.weights.T + self.constant
+        z = self.splines.coordinates(np.concatenate([x, u], axis=1))
+        return self._tables.linear_at(z) @ self.weights.T + self.constant
+
+    def pullback(self, x: Array, u: Array, cotangent: Array) -> Array:
+        z = self.splines.coordinates(np.concatenate([x, u], axis=1))
+        pulls = self._tables.linear_at(z, derivative=True) * (cotangent @ self.weights)
+        return (pulls[:, ::2] + pulls[:, 1::2]) @ self.splines.directions
+
+    backpropagate = System.backpropagate
 
     def trajectory(self, u: Array, x_init: Array) -> Array:
         states, starts = np.empty((*u.shape[:2], self.D)), np.broadcast_to(x_init, (len(u), self.D))

@@ -1,171 +1,125 @@
-"""Bound g − f on boxes, from its tables and its smooth nodes.
+"""Split boxes, and turn the planes around g − f on their children into bounds.
 
-A box is one row of an array: the columns named below, its centre, its radius, and a plane for each output.
-The plane holds every term that is linear on the box. The box lists the other terms in a shared pool, and
-its children look only at those.
+A box is one row of an array: the columns named below, then Q each for its centre, its radius, the blame that each
+axis takes for its bound, and a point worth trying. It has sixteen children, which are bounded together.
+
+`sums[box, row, :, child]` gathers a plane around one output on one child: its level at the origin, its remainder,
+its Q slopes, and for each axis the part of the remainder that comes with a unit of its radius.
 """
+
+from typing import Any
 
 import numpy as np
 
-from ..systems.arguments import Array, Indices
-from ..systems.compiled import compiled
-from ..systems.curves import LINEAR, LOGISTIC, activate
-from ..systems.relaxation import relax
-from .tables import Nodes, Tables, search
+from ..systems.arguments import Array
+from ..systems.compiled import compiled, inlined
+from ..systems.lanes import LANES, add_to, fma, load, magnitude, splat, store, where_less
 
-UPPER, LOWER, AXIS, OUTPUT, START, LENGTH, CENTRE = range(7)
-
-_FEW_KNOTS = 6
+UPPER, SEARCH, ORIGIN, CENTRE = range(4)  # ORIGIN is a child's number in the batch that made it.
+LEVEL, REMAINDER, SLOPES = range(3)
+HALVINGS, CHILDREN = 4, 16
 
 
-@compiled()
-def range_tree(values: Array) -> Array:
-    """A segment tree of minima and maxima: entry i covers entries 2i and 2i + 1."""
-    n = len(values)
-    tree = np.empty((2 * n, 2))
-    for i in range(n):
-        tree[n + i, 0] = tree[n + i, 1] = values[i]
-    for i in range(n - 1, 0, -1):
-        tree[i, 0], tree[i, 1] = min(tree[2 * i, 0], tree[2 * i + 1, 0]), max(tree[2 * i, 1], tree[2 * i + 1, 1])
-    return tree
-
-
-@compiled(forceinline=True, error_model="numpy")
-def _interpolate(knots: Array, values: Array, i: int, t: float) -> float:
-    here, after = np.uint64(i), np.uint64(i + 1)
-    width = knots[after] - knots[here]
-    return values[here] + (values[after] - values[here]) * ((t - knots[here]) / width if width > 0 else 0.0)
-
-
-@compiled(forceinline=True, error_model="numpy")
-def _relax_table(
-    knots: Array, values: Array, tree: Array, i: int, j: int, middle: float, half: float
-) -> tuple[float, float, float]:
-    """As `relax`, for a table whose segments i and j hold the ends of the interval."""
-    left, right = _interpolate(knots, values, i, middle - half), _interpolate(knots, values, j, middle + half)
-    low, high = min(left, right), max(left, right)
-    if j - i <= _FEW_KNOTS:
-        chord, below, above = (right - left) / (2 * half) if half > 0 else 0.0, 0.0, 0.0
-        for k in range(i + 1, j + 1):
-            value = values[np.uint64(k)]
-            excess = value - left - chord * (knots[np.uint64(k)] - middle + half)
-            low, high, below, above = min(low, value), max(high, value), min(below, excess), max(above, excess)
-        if above - below <= 0.6 * (high - low):
-            return (left + right + below + above) / 2, chord, (above - below) / 2
-    else:
-        a, b = i + 1 + len(values), j + 1 + len(values)
-        while a < b:
-            # An entry that is looked at twice does no harm, and costs less than a branch.
-            low = min(low, tree[np.uint64(a), 0], tree[np.uint64(b - 1), 0])
-            high = max(high, tree[np.uint64(a), 1], tree[np.uint64(b - 1), 1])
-            a, b = (a + 1) >> 1, b >> 1
-    return (low + high) / 2, 0.0, (high - low) / 2
-
-
-@compiled(nogil=True, error_model="numpy")
-def bound_boxes(
-    boxes: Array,
-    probes: Array,
-    pool: np.ndarray,
-    offsets: Indices,
-    tables: Tables,
-    tree: Array,
-    smooth: Nodes,
-    others: Array,
-    allowance: Array,
-    flat: float,
-    ends: Array,
-    start: int,
-    stop: int,
-) -> None:
-    """Fill `ends[box, row]` with bounds for |g − f|: above on the box, and below at its probe.
-
-    Each box arrives with its parent's plane and list, and leaves with its own list at `offsets[box]`.
-    `others[box, row]` is the slope, value, remainder and probed value of maps without hidden nodes.
-    A sigmoid that stays within `flat` of 0 or 1 counts as linear; `allowance` covers the difference.
-    """
-    Q, rows, n_tables = probes.shape[1], ends.shape[1], len(tables.output)
-    knots, values, starts = tables.knots, tables.values, tables.starts
-    radius, plane = CENTRE + Q, CENTRE + 2 * Q
-    VALUE, REMAINDER, PROBED = Q, Q + 1, Q + 2
-    sums, blame = np.empty((rows, Q + 3)), np.empty(Q)
-    for b in range(start, stop):
-        first, parent, kept = int(boxes[b, OUTPUT]), int(boxes[b, START]), offsets[b]
-        for row in range(rows):
-            for i in range(Q + 3):
-                sums[row, i] = others[b, row, i] if len(others) else 0.0
+@compiled
+def split(parents: Array, halvings: int, centres: Array, radii: Array) -> None:
+    """Halve the axes that are most to blame. `centres` is (parents, Q, CHILDREN), and all children share `radii`."""
+    Q = radii.shape[1]
+    for b in range(len(parents)):
         for i in range(Q):
-            blame[i] = boxes[b, radius + i] * (sums[0, REMAINDER] + 1e-300)
-
-        for place in range(parent, parent + int(boxes[b, LENGTH])):
-            term = np.int64(pool[np.uint64(place)])
-            node = term - n_tables
-            middle = half = probe = 0.0
+            radii[b, i] = parents[b, CENTRE + Q + i]
+            for child in range(CHILDREN):
+                centres[b, i, child] = parents[b, CENTRE + i]
+        for bit in range(halvings):
+            axis, worst = 0, 0.0
             for i in range(Q):
-                along = tables.direction[np.uint64(term), i] if node < 0 else smooth.direction[node, i]
-                middle += along * boxes[b, CENTRE + i]
-                half += abs(along) * boxes[b, radius + i]
-                probe += along * probes[b, i]
-            if node < 0:
-                row, end = tables.output[term] - first, starts[term + 1] - 1
-                left = search(knots, starts[term], end, middle - half)
-                right = search(knots, left, end, middle + half)
-                value, slope, remainder = _relax_table(knots, values, tree, left, right, middle, half)
-                settled = left == right
-                probed = 0.0 if settled else _interpolate(knots, values, search(knots, left, right + 1, probe), probe)
-            else:
-                row, kind = smooth.output[node] - first, smooth.kind[node]
-                weight, scale, offset = smooth.weight[node], smooth.scale[node], smooth.offset[node]
-                argument, reach = scale * middle + offset, abs(scale) * half
-                value, slope, remainder = relax(kind, argument, reach)
-                is_flat = kind >= LOGISTIC and min(value, 1 - value) + abs(slope) * reach + remainder <= flat
-                settled = kind == LINEAR or weight * scale == 0 or is_flat
-                value, slope, remainder = weight * value, weight * slope * scale, abs(weight) * remainder
-                probed = value if probe == middle and slope != 0 else weight * activate(kind, scale * probe + offset)
+                if parents[b, CENTRE + 2 * Q + i] * radii[b, i] > worst:
+                    axis, worst = i, parents[b, CENTRE + 2 * Q + i] * radii[b, i]
+            radii[b, axis] *= 0.5
+            for child in range(CHILDREN):
+                centres[b, axis, child] += radii[b, axis] * (2 * (child >> bit & 1) - 1)
 
-            own = plane + row * (Q + 1)
-            if settled:
-                boxes[b, own + Q] += value - slope * middle
-            else:
-                pool[np.uint64(kept)] = term
-                kept += 1
-                sums[row, VALUE] += value
-                sums[row, REMAINDER] += remainder
-                sums[row, PROBED] += probed
-            share = remainder / half if half > 0 else 0.0
+
+@inlined
+def project(direction: Array, k: int, centres: Array, radii: Array, b: int, child: int) -> tuple[Any, float]:
+    """The middle and half the length of the range of direction k, on box b's children from this one on."""
+    Q, middle, half = radii.shape[1], splat(0.0), 0.0
+    for i in range(Q):
+        middle = fma(direction[k, i], load(centres, (b * Q + i) * CHILDREN + child), middle)
+        half += abs(direction[k, i]) * radii[b, i]
+    return middle, half
+
+
+@inlined
+def add_plane(sums: Array, at: int, direction: Array, k: int, Q: int, level: Any, slope: Any, remainder: Any) -> None:
+    """Add level + slope·(direction k)·z ± remainder to the lanes of `sums` whose level is `at` this offset."""
+    add_to(sums, at, level)
+    add_to(sums, at + REMAINDER * CHILDREN, remainder)
+    for i in range(Q):
+        add_to(sums, at + (SLOPES + i) * CHILDREN, slope * direction[k, i])
+
+
+@inlined
+def add_blame(sums: Array, at: int, direction: Array, k: int, Q: int, share: Any) -> None:
+    for i in range(Q):
+        add_to(sums, at + (SLOPES + Q + i) * CHILDREN, share * abs(direction[k, i]))
+
+
+@inlined
+def _power(size: float, p: float) -> float:
+    return size if p == 1.0 else size * size if p == 2.0 else size**p
+
+
+@compiled
+def keep_open(
+    parents: Array,
+    centres: Array,
+    radii: Array,
+    sums: Array,
+    born: int,
+    D: int,
+    p: float,
+    level: float,
+    children: Array,
+) -> tuple[int, float]:
+    """Write the children that meet the domain and may pass `level`. Return their number, and the others' bound."""
+    rows, Q, kept, closed = sums.shape[1], radii.shape[1], 0, 0.0
+    for b in range(len(parents)):
+        for place in range(rows * CHILDREN // LANES):
+            row, child = b * rows + place * LANES // CHILDREN, place * LANES % CHILDREN
+            at = row * sums.shape[2] * CHILDREN + child
+            value, spread = load(sums, at), load(sums, at + REMAINDER * CHILDREN)
             for i in range(Q):
-                along = tables.direction[np.uint64(term), i] if node < 0 else smooth.direction[node, i]
-                if settled:
-                    boxes[b, own + i] += slope * along
-                else:
-                    sums[row, i] += slope * along
-                    blame[i] += share * abs(along) * boxes[b, radius + i]
-
-        for row in range(rows):
-            own = plane + row * (Q + 1)
-            value, probed = sums[row, VALUE] + boxes[b, own + Q], sums[row, PROBED] + boxes[b, own + Q]
-            spread = sums[row, REMAINDER] + allowance[first + row]
+                slope = load(sums, at + (SLOPES + i) * CHILDREN)
+                value = fma(slope, load(centres, (b * Q + i) * CHILDREN + child), value)
+                spread = fma(magnitude(slope), radii[b, i], spread)
+            store(sums, at, where_less(value, 0.0, -1.0, 1.0))
+            store(sums, at + REMAINDER * CHILDREN, magnitude(value) + spread)
+        for child in range(born):  # Each output's level is now its sign, and its remainder a bound for its size.
+            upper = sums[b, 0, REMAINDER, child]
+            if rows > 1:
+                powers = 0.0
+                for row in range(rows):
+                    upper = sums[b, row, REMAINDER, child] if sums[b, row, REMAINDER, child] > upper else upper
+                for row in range(rows):  # Only shares of the largest are raised, so none overflows.
+                    powers += _power(sums[b, row, REMAINDER, child] / (upper + 5e-324), p)
+                upper *= np.sqrt(powers) if p == 2.0 else powers ** (1.0 / p)
+            upper = upper if upper < parents[b, UPPER] else parents[b, UPPER]  # This also replaces a NaN from overflow.
+            if upper <= level:
+                closed = upper if upper > closed else closed
+                continue
+            in_state = in_input = 0.0
             for i in range(Q):
-                value += boxes[b, own + i] * boxes[b, CENTRE + i]
-                probed += boxes[b, own + i] * probes[b, i]
-                rise = abs(boxes[b, own + i] + sums[row, i]) * boxes[b, radius + i]
-                spread += rise
-                blame[i] += rise
-            ends[b, row, 0], ends[b, row, 1] = abs(value) + spread, max(abs(probed) - allowance[first + row], 0.0)
-        axis = 0
-        for i in range(Q):
-            if blame[i] > blame[axis]:
-                axis = i
-        boxes[b, AXIS], boxes[b, START], boxes[b, LENGTH] = axis, offsets[b], kept - offsets[b]
-
-
-@compiled()
-def repack(boxes: Array, pool: np.ndarray, fresh: np.ndarray, used: int) -> int:
-    """Copy the boxes' lists to `fresh`, from `used` on, and return where they end."""
-    for b in range(len(boxes)):
-        start = int(boxes[b, START])
-        boxes[b, START] = used
-        for place in range(start, start + int(boxes[b, LENGTH])):
-            fresh[used] = pool[place]
-            used += 1
-    return used
+                centre, radius, blame, rise = centres[b, i, child], radii[b, i], 1e-300, 0.0
+                if p < np.inf and abs(centre) > radius:
+                    nearest = _power(abs(centre) - radius, p)
+                    in_state, in_input = in_state + nearest * (i < D), in_input + nearest * (i >= D)
+                for row in range(rows):
+                    blame += abs(sums[b, row, SLOPES + i, child]) + sums[b, row, SLOPES + Q + i, child]
+                    rise += sums[b, row, SLOPES + i, child] * sums[b, row, LEVEL, child]
+                children[kept, CENTRE + i], children[kept, CENTRE + Q + i] = centre, radius
+                children[kept, CENTRE + 2 * Q + i] = blame
+                children[kept, CENTRE + 3 * Q + i] = centre + radius * rise / blame
+            children[kept, UPPER], children[kept, SEARCH] = upper, parents[b, SEARCH]
+            children[kept, ORIGIN] = b * CHILDREN + child
+            kept += in_state <= 1.0 + 1e-12 and in_input <= 1.0 + 1e-12
+    return kept, closed

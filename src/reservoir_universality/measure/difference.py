@@ -1,26 +1,35 @@
 """g − f, prepared for branch and bound."""
 
 import math
+from functools import cache
 
 import numpy as np
 
 from ..systems.arguments import Array
-from ..systems.curves import LOGISTIC, RELU, evaluate
-from ..systems.domain import Domain, norm
+from ..systems.curves import LOGISTIC, evaluate
+from ..systems.domain import Domain
 from ..systems.ridges import RidgeSystem
 from ..systems.system import System
-from ..systems.threads import spread, threads_for
-from .boxes import CENTRE, LENGTH, LOWER, OUTPUT, START, UPPER, bound_boxes, range_tree, repack
-from .tables import Nodes, magnitudes, normalise, tabulate
+from .boxes import CENTRE, CHILDREN, LEVEL, REMAINDER, SEARCH, SLOPES, UPPER, keep_open, split
+from .loose_bounds import LooseBounds
+from .table_bounds import TableBounds
+from .terms import Terms
 
 _EPSILON = 2.0**-52
 _PLANES = 2**19  # Entries of the largest table of planes that is formed at a time.
+_FEW_SIGNS = 4  # The largest D at which a 1-norm is quicker to search as the largest of 2^(D − 1) signed sums.
+
+
+@cache
+def _signs(D: int) -> Array:
+    return 1.0 - 2 * (np.arange(2 ** (D - 1))[:, None] >> np.arange(D) & 1)
 
 
 class Difference:
     """Bounds ‖g − f‖ₚ on boxes of the scaled domain [−1, 1]^Q.
 
-    Each `RidgeSystem` becomes tables, to within `tolerance`. Any other map encloses itself.
+    Each `RidgeSystem` becomes `Terms`, to within `tolerance`. Any other map encloses itself. Where the norm is the
+    largest of a few sizes, each has a search of its own. Otherwise one search has a row for each output.
     """
 
     def __init__(self, g: System, f: System, domain: Domain, tolerance: float) -> None:
@@ -28,109 +37,116 @@ class Difference:
         forms = [(1.0, g), (-1.0, f)]
         self._layers = [(sign, form) for sign, form in forms if isinstance(form, RidgeSystem)]
         self._others = [(sign, form) for sign, form in forms if not isinstance(form, RidgeSystem)]
-        parts = [normalise(sign * h.A, h.W, h.d, h.kind, self.radii) for sign, h in self._layers]
-        parts = parts or [normalise(np.zeros((D, 0)), np.zeros((0, Q)), np.zeros(0), RELU, self.radii)]
-        nodes = Nodes._make(np.concatenate(columns) for columns in zip(*parts, strict=True))
-        self._constant = sum((sign * h.e for sign, h in self._layers), np.zeros(D))
-        self._tables, self._smooth = tabulate(nodes, tolerance / D ** (1 / domain.p))
-        self._tree = range_tree(self._tables.values)
-        self._outputs = np.concatenate([self._tables.output, self._smooth.output])
+        self._mix = _signs(D) if domain.p == 1 and 1 < D <= _FEW_SIGNS else None
+        shape = (len(self._mix), 1) if self._mix is not None else (D, 1) if domain.p == math.inf else (1, D)
+        self._shape, gain = shape, shape[1] ** (1 / domain.p)
+        terms = Terms(self._layers, self.radii, self._mix, shape, tolerance / gain)
 
-        # ReLU tables use compensated sums. Every other term adds one rounding to a plain sum.
-        sizes = np.bincount(nodes.output, magnitudes(nodes), D) + sum(np.abs(h.e) for _, h in self._layers)
-        additions = np.bincount(self._outputs, minlength=D) + np.bincount(nodes.output, nodes.kind != RELU, D)
-        self._rounding = _EPSILON * (additions + 4 * Q + 512) * sizes
-        self._allowance = self._rounding + np.bincount(self._tables.output, self._tables.slack, D)
-        sigmoids = np.bincount(self._smooth.output, np.abs(self._smooth.weight) * (self._smooth.kind >= LOGISTIC), D)
-        self._flat = min(1e-2, max(tolerance / (sigmoids.sum() or 1.0), _EPSILON))
-        self._allowance += sigmoids * self._flat
-        self.rounding = float(domain.norm(self._rounding))
-        self.allowance = float(domain.norm(self._allowance))
+        self._tables = TableBounds(terms, terms.tables) if terms.tables and len(terms.crowded) else None
+        self._loose: list[LooseBounds] = []
+        self._width = CENTRE + 4 * Q
+        for kind in terms.loose:
+            self._loose.append(LooseBounds(terms, kind, self._width, tolerance / gain / len(terms.loose)))
+            self._width = self._loose[-1].columns.stop
 
-        # In the maximum norm the outputs can be searched one at a time.
-        self._rows = 1 if domain.p == math.inf else D
-        self._pool = np.argsort(self._outputs, kind="stable").astype(np.int32)
-        self._used = len(self._pool)
-        self._has_corners = domain.p < math.inf and max(D, domain.E) > 1
+        self._offset = sum((sign * h.e for sign, h in self._layers), np.zeros(D))
+        # What evaluating each output may lose, with its nodes added pairwise.
+        self._blur = _EPSILON * (4 * Q + 512) * sum((self._sizes(h) for _, h in self._layers), np.zeros(D))
+        rounding = terms.rounding(Q) + self._searched(self._blur, True).max(axis=1)
+        self._start = np.zeros((*shape, SLOPES + 2 * Q, 1))
+        self._start[:, :, LEVEL, 0] = terms.constant + self._searched(self._offset)
+        self._start[:, :, REMAINDER, 0] = (rounding + terms.slack)[:, None]
+        self.rounding = gain * float(rounding.max())
+        self.allowance = gain * float((rounding + terms.slack).max()) + tolerance * bool(self._loose)
+
+    def _sizes(self, h: RidgeSystem) -> Array:
+        """For each output, a bound for the numbers that arise in evaluating it."""
+        sizes = np.einsum("kq,q->k", np.abs(h._directions.rows), self.radii)[h._directions.table] + np.abs(h.d)
+        return np.einsum("dh,h->d", np.abs(h.A), sizes + (h.kind >= LOGISTIC)) + np.abs(h.e)
+
+    def _searched(self, outputs: Array, are_sizes: bool = False) -> Array:
+        """(D, ...) as (searches, rows, ...)."""
+        if self._mix is not None:
+            outputs = (np.abs(self._mix) if are_sizes else self._mix) @ outputs
+        return outputs.reshape(*self._shape, *outputs.shape[1:])
 
     def roots(self) -> Array:
         """The whole box, once for each search."""
-        Q, searches = self.domain.Q, self.domain.D // self._rows
-        boxes = np.zeros((searches, CENTRE + 2 * Q + self._rows * (Q + 1)))
-        lengths = np.bincount(self._outputs // self._rows, minlength=searches)
-        boxes[:, UPPER], boxes[:, OUTPUT] = np.inf, np.arange(searches)
-        boxes[:, START], boxes[:, LENGTH] = np.cumsum(lengths) - lengths, lengths
-        boxes[:, CENTRE + Q : CENTRE + 2 * Q] = 1.0
-        boxes[:, CENTRE + 3 * Q :: Q + 1] = self._constant.reshape(searches, self._rows)
+        Q, boxes = self.domain.Q, np.zeros((self._shape[0], self._width))
+        boxes[:, UPPER], boxes[:, SEARCH], boxes[:, CENTRE + Q : CENTRE + 2 * Q] = np.inf, np.arange(len(boxes)), 1.0
+        for loose in self._loose:
+            loose.start(boxes)
         return boxes
 
-    def bound(self, boxes: Array, waiting: Array) -> tuple[Array, Array]:
-        """The boxes that meet the domain, with their bounds filled in, and a point of the domain in each.
+    def cost(self, boxes: Array) -> float:
+        """How many terms these boxes have to look at, for each child."""
+        tables = len(boxes) * self._tables.terms_for_a_box if self._tables else 0
+        return tables + sum(loose.counts(boxes).sum() for loose in self._loose)
 
-        `waiting` are the other open boxes, whose lists must outlive a repacking of the pool.
+    @property
+    def held(self) -> int:
+        """The numbers in the lists of loose terms."""
+        return sum(loose.held for loose in self._loose)
+
+    def split(self, parents: Array, waiting: Array, halvings: int, level: float) -> tuple[Array, float]:
+        """The children that meet the domain and may pass `level`, and a bound on the other children.
+
+        `waiting` are the other open boxes, whose lists must be kept.
         """
-        Q = self.domain.Q
-        probes = boxes[:, CENTRE : CENTRE + Q].copy()
-        if self._has_corners:
-            nearest = np.sign(probes) * np.maximum(np.abs(probes) - boxes[:, CENTRE + Q : CENTRE + 2 * Q], 0.0)
-            meets = np.ones(len(boxes), dtype=bool)
-            for ball in (slice(0, self.domain.D), slice(self.domain.D, Q)):
-                inner, outer = norm(nearest[:, ball], self.domain.p), norm(probes[:, ball], self.domain.p)
-                meets &= inner <= 1
-                # The norm is convex, so this share of the way to the centre is still in the ball.
-                share = np.divide(1 - inner, outer - inner, out=np.ones(len(boxes)), where=outer > np.maximum(inner, 1))
-                probes[:, ball] = nearest[:, ball] + (share * (1 - 1e-15))[:, None] * (probes - nearest)[:, ball]
-            boxes, probes = boxes[meets], probes[meets]
+        for loose in self._loose:
+            loose.make_room(parents, waiting)
+        height = 1 + _PLANES // (CHILDREN * self._start[0].size * (self._shape[0] if self._others else 1))
+        parts = [self._split(parents[i : i + height], halvings, level) for i in range(0, len(parents), height)]
+        children, closed = zip(*parts, strict=True)
+        return np.concatenate(children) if parts[1:] else children[0], max(closed)
 
-        lengths = boxes[:, LENGTH].astype(np.int64)
-        work = int(lengths.sum())
-        if self._used + work > len(self._pool):
-            fresh = np.empty(2 * (2 * work + int(waiting[:, LENGTH].sum())) + 2**16, np.int32)
-            self._used = repack(boxes, self._pool, fresh, repack(waiting, self._pool, fresh, 0))
-            self._pool = fresh
-        offsets, self._used = np.cumsum(lengths) - lengths + self._used, self._used + work
+    def _split(self, parents: Array, halvings: int, level: float) -> tuple[Array, float]:
+        n, domain, born = len(parents), self.domain, 2**halvings
+        centres, radii = np.empty((n, domain.Q, CHILDREN)), np.empty((n, domain.Q))
+        split(parents, halvings, centres, radii)
+        search = parents[:, SEARCH].astype(np.int64)
+        sums = self._start[search].repeat(CHILDREN, 3)
+        if self._tables:
+            self._tables.add(parents, centres, radii, sums)
+        for loose in self._loose:
+            loose.add(parents, centres, radii, sums)
+        if self._others:
+            self._add_others(search, centres[:, :, :born], radii, sums[..., :born])
+        children = np.empty((n * born, self._width))
+        kept, closed = keep_open(parents, centres, radii, sums, born, domain.D, domain.p, level, children)
+        for loose in self._loose:
+            loose.hand_down(children[:kept])
+        return children[:kept], closed
 
-        ends = np.empty((len(boxes), self._rows, 2))
-        terms = (self._tables, self._tree, self._smooth, self._enclose_others(boxes, probes), self._allowance)
-        spread(
-            bound_boxes,
-            (boxes, probes, self._pool, offsets, *terms, self._flat, ends),
-            len(boxes),
-            threads_for(80 * work),
-        )
-        sizes = ends[:, 0] if self._rows == 1 else self.domain.norm(ends.swapaxes(1, 2))
-        # A parent's bound holds for its children too. It also replaces a NaN from overflow.
-        boxes[:, UPPER], boxes[:, LOWER] = np.fmin(boxes[:, UPPER], sizes[:, 0]), sizes[:, 1]
-        return boxes, probes
-
-    def _enclose_others(self, boxes: Array, probes: Array) -> Array:
-        D, Q = self.domain.D, self.domain.Q
-        if not self._others:
-            return np.empty((0, 1, Q + 3))
-        if len(boxes) > max(1, _PLANES // (D * Q)):
-            halves = zip(np.array_split(boxes, 2), np.array_split(probes, 2), strict=True)
-            return np.concatenate([self._enclose_others(*half) for half in halves])
+    def _add_others(self, search: np.ndarray, centres: Array, radii: Array, sums: Array) -> None:
+        n, Q, born = centres.shape
         # Scaling rounds the boxes, and must leave no gaps between them.
-        centre = boxes[:, CENTRE : CENTRE + Q] * self.radii
-        radius = (boxes[:, CENTRE + Q : CENTRE + 2 * Q] + 2 * _EPSILON) * self.radii
-        x, u = np.split(probes * self.radii, [D], axis=1)
-        others = np.zeros((len(boxes), D, Q + 3))
+        centre = centres.swapaxes(1, 2).reshape(-1, Q) * self.radii
+        radius = ((radii + 2 * _EPSILON) * self.radii).repeat(born, axis=0)
+
+        def own(outputs: Array, are_sizes: bool = False) -> Array:
+            """(D, n·born) as each parent's rows (n, rows, born)."""
+            return self._searched(outputs, are_sizes).reshape(*self._shape, n, born)[search, :, np.arange(n)]
+
         for sign, system in self._others:
-            planes = system.enclose(centre, radius)
-            others[..., :Q] += sign * planes.slope * self.radii
-            others[..., Q] += sign * planes.value
-            others[..., Q + 1] += planes.remainder + 64 * _EPSILON * np.abs(planes.value)
-            others[..., Q + 2] += sign * system.step(x, u)
-        return others if self._rows == D else others[np.arange(len(boxes)), boxes[:, OUTPUT].astype(int), None]
+            value, slope, remainder = (part.T for part in system.enclose(centre, radius))  # The boxes come last.
+            shifts = np.multiply(slope, centre.T[:, None], order="C")
+            rounding = (64 + 4 * Q) * _EPSILON * (np.abs(value) + np.abs(shifts).sum(axis=0))
+            level, remainder = own(sign * (value - shifts.sum(axis=0))), own(remainder + rounding, True)
+            sums[:, :, LEVEL] += level
+            sums[:, :, REMAINDER] += remainder
+            for i in range(Q):
+                sums[:, :, SLOPES + i] += own(slope[i] * (sign * self.radii[i]))
+            sums[:, :, SLOPES + Q :] += (remainder / radii.sum(axis=1)[:, None, None])[:, :, None]
 
     def at(self, point: Array) -> float:
-        """A lower bound for ‖g − f‖ₚ at one point [x; u], from the maps themselves and not from the tables."""
+        """A lower bound for ‖g − f‖ₚ at one point [x; u], from the maps' formulas and not from any table."""
         x, u = point[None, : self.domain.D], point[None, self.domain.D :]
-        total, rounding = self._constant.copy(), 0.0 * self._constant
+        total, rounding = self._offset.copy(), self._blur
         for sign, h in self._layers:
             hidden = evaluate(h.kind, np.einsum("hq,q->h", h.W, point) + h.d)
             total += sign * np.multiply(h.A, hidden, order="C").sum(axis=1)  # NumPy sums a row pairwise.
         for sign, system in self._others:
             value, blur = system.step(x, u)[0], system.enclose(point[None], 0 * point[None]).remainder[0]
             total, rounding = total + sign * value, rounding + blur + 512 * _EPSILON * np.abs(value)
-        return float(self.domain.norm(np.maximum(np.abs(total) - self._rounding - rounding, 0.0)))
+        return float(self.domain.norm(np.maximum(np.abs(total) - rounding, 0.0)))

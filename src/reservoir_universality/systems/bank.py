@@ -11,8 +11,9 @@ from .lanes import LANES
 from .threads import spread, threads_for
 
 _REGISTER_STATES, _REGISTER_POINT = 8, 12  # The largest D and D + E that are worth keeping in registers.
-_WORTH_COMPILING = 20_000  # Node updates below which the kernel that serves every D and E is as good.
-_EFFORT = {RELU: 1, LINEAR: 1, LOGISTIC: 6, SINE: 40, ADDRESSED: 60}  # The rough cost of a node, with a ReLU as 1.
+_FEW_SHAPES = 4  # Up to this D + E the shapes are so few that each gets a kernel, however small the job.
+_WORTH_COMPILING = 20_000  # Node updates below which a kernel that is needed anyway is as good as a better one.
+_EFFORT = {RELU: 1, LINEAR: 1, LOGISTIC: 6, SINE: 6, ADDRESSED: 60}  # The rough cost of a node, with a ReLU as 1.
 _LEVEL_1_CACHE = 4096  # doubles
 _LARGEST_GRADIENT = 4096  # The backward kernel keeps its vectors on the stack.
 
@@ -58,7 +59,12 @@ class Bank:
         J, H, D, Q = self.J, self.H, self.D, self.Q
         out = np.empty((n, T, J * D))
         quads, effort = -(-n // kernels.ROWS), _EFFORT[self.kind]
-        if D > _REGISTER_STATES or Q > _REGISTER_POINT or quads * T * J * H * effort <= _WORTH_COMPILING:
+        is_small = quads * T * J * H * effort <= _WORTH_COMPILING
+        if is_small and Q <= _FEW_SHAPES:
+            kernel = kernels.across_sequences(D, E, self.kind)
+            kernel(self.nodes.ravel(), self.e, u, x_init, out, H, 1, self.address, 0, -(-n // LANES) * J)
+            return out
+        if is_small or D > _REGISTER_STATES or Q > _REGISTER_POINT:
             threads = threads_for(quads * T * J * H * (Q + D) // 4)
             chunk = kernels.ROWS * max(1, min(4, quads * J // threads))
             arguments = (self._layers, self.e, u, x_init, out, H, chunk, self.address)

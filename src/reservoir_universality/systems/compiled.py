@@ -15,7 +15,8 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
-from numba.core import caching, serialize
+from numba.core import caching, cgutils, serialize
+from numba.extending import intrinsic
 
 from .files import write_bytes
 
@@ -45,7 +46,7 @@ class _SealedFiles:
         self._stem, self._folder, self._source = stem, folder, _SOURCES_AT_IMPORT[folder]
 
     def _path(self, key: tuple[object, ...]) -> Path:
-        return Path(f"{self._stem}.{hashlib.sha256(repr(key[:2]).encode()).hexdigest()[:16]}.nbc")
+        return Path(f"{self._stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc")
 
     def _seal(self, key: tuple[object, ...], code: bytes) -> bytes:
         return hashlib.sha256(self._source + repr(key).encode() + code).digest()
@@ -72,23 +73,64 @@ class _Cache(caching.FunctionCache):
         tag = self._impl.filename_base.rpartition(".")[2]  # The version of Python.
         self._cache_file = _SealedFiles(Path(f"{stem}.{tag}"), function.__module__.split(".")[1])
 
+    def _index_key(self, signature: object, codegen: Any) -> tuple[object, ...]:
+        """Numba would add a closure's pickle, which differs between processes. Its name and the seal stand for it."""
+        return signature, codegen.magic_tuple()
+
+    def load_overload(self, signature: object, context: Any) -> Any:
+        # Numba would first import its whole compiler, which takes longer than most jobs.
+        return self._load_overload(signature, context)
+
     def save_overload(self, signature: object, result: object) -> None:
         with suppress(OSError):
             super().save_overload(signature, result)
 
 
-def compiled(signature: object = None, **options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """`numba.njit`, cached on disk. With a `signature`, every call shares one compilation."""
+# Callers allocate every array, so there are no references to count. That makes code quicker to compile and to run.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
-    def decorate(function: Callable[..., Any]) -> Any:
-        if not IS_COMPILED:
-            return np.errstate(all="ignore")(function)  # Compiled code overflows without a warning.
-        dispatcher = numba.njit(**options)(function)
-        with suppress(RuntimeError):  # No folder can be written, so each process compiles for itself.
-            dispatcher._cache = _Cache(function)
-        if signature is not None:
-            dispatcher.compile(signature)
-            dispatcher.disable_compile()
-        return dispatcher
 
-    return decorate
+def inlined(function: Callable[..., Any]) -> Any:
+    """A part of compiled functions, which Python cannot call."""
+    return numba.njit(function, forceinline=True, **_OPTIONS, no_cpython_wrapper=True)  # type: ignore[call-overload]
+
+
+def compiled(function: Callable[..., Any], *constants: int) -> Any:
+    """`numba.njit`, at the first call, without the GIL, and cached on disk. A closure names its `constants`."""
+    if not IS_COMPILED:
+        return np.errstate(all="ignore")(function)  # Compiled code overflows without a warning.
+    function.__qualname__ = "_".join([function.__name__, *map(str, constants)])  # A cache file for each closure.
+    dispatcher: Any = numba.njit(function, nogil=True, **_OPTIONS)
+    with suppress(RuntimeError):  # No folder can be written, so each process compiles for itself.
+        dispatcher._cache = _Cache(function)
+    return dispatcher
+
+
+def _on_stack(typing_context: Any, kind: Any, length: Any) -> Any:
+    """Room for a constant number of numbers, which LLVM keeps in registers where they fit."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        room = cgutils.alloca_once(builder, context.get_data_type(kind.dtype), length.literal_value)
+        room.align = 64
+        return room
+
+    return numba.types.CPointer(kind.dtype)(kind, length), generate
+
+
+on_stack: Any = (
+    intrinsic(prefer_literal=True)(_on_stack) if IS_COMPILED else lambda kind, length: np.zeros(length, kind)
+)
+
+
+def reading(ndim: int) -> Any:
+    """The type of an array that may be read-only."""
+    return numba.types.Array(numba.float64, ndim, "C", readonly=True)
+
+
+def compiled_for(signature: tuple[Any, ...], function: Callable[..., Any], *constants: int) -> Any:
+    """As `compiled`, at once. Read-only arrays and others then share one compilation."""
+    dispatcher = compiled(function, *constants)
+    if IS_COMPILED:
+        dispatcher.compile(signature)
+        dispatcher.disable_compile()
+    return dispatcher

@@ -143,7 +143,7 @@ class Concatenation(Composition):
     def _runs(self) -> list[tuple[Bank | System, slice]]:
         runs: list[tuple[Bank | System, slice]] = []
         for members, states in self._groups:
-            if layers := [f for f in members if isinstance(f, RidgeSystem)]:
+            if layers := [f for f in members if isinstance(f, RidgeSystem) and _shape(f)]:
                 nodes, e = np.stack([f.nodes for f in layers]), np.stack([f.e for f in layers])
                 runs.append((Bank(nodes, e, layers[0].kind), states))
             else:
@@ -181,7 +181,7 @@ class Concatenation(Composition):
 
 
 def _shape(f: System) -> tuple[int, int, int] | None:
-    return (f.D, f.H, f.kind) if isinstance(f, RidgeSystem) else None
+    return (f.D, f.H, f.kind) if isinstance(f, RidgeSystem) and not f._runs_by_tables else None
 
 
 class Cascade(Composition):
@@ -220,6 +220,20 @@ class Cascade(Composition):
             before[...] = states[:, :-1, reads] if isinstance(reads, slice) else reads
             states[:, 1:, writes] = system.step(before.reshape(n * T, size), u.reshape(n * T, E)).reshape(n, T, size)
         return np.ascontiguousarray(states[:, 1:])
+
+    def backpropagate(self, u: Array, x_init: Array, states: Array, cotangent: Array) -> Array:
+        (n, T, E), size = u.shape, self.system.D
+        gradient, before, pull = np.zeros((n, T, E)), np.empty((n, T, size)), np.zeros((n, T, size))
+        for system, writes, reads in reversed(list(self._blocks())):
+            if isinstance(reads, slice):
+                before[:, :1], before[:, 1:] = x_init[:, None, reads], states[:, :-1, reads]
+            else:
+                before[...] = reads
+            flat = (array.reshape(n * T, array.shape[2]) for array in (before, u, pull + cotangent[:, :, writes]))
+            local = system.pullback(*flat).reshape(n, T, size + E)
+            gradient += local[:, :, size:]
+            pull[:, :-1] = local[:, 1:, :size]
+        return gradient
 
     def floats_to_run(self, n: int, T: int) -> int:
         return n * (T + 1 + T * (n > 1)) * self.D + n * T * self.system.D + self.system.floats_to_run(n * T, 1)

@@ -27,9 +27,10 @@ class Bend(NamedTuple):
 
     reach: float
     total: float
+    lipschitz: float
 
 
-BENDS = {LOGISTIC: Bend(24.0, 0.84)}  # From |σ″(y)| ≤ min(0.0963, exp(−|y|)).
+BENDS = {LOGISTIC: Bend(24.0, 0.84, 0.25)}  # From |σ″(y)| ≤ min(0.0963, exp(−|y|)).
 _FUNCTIONS: dict[int, Any] = {}
 
 
@@ -44,23 +45,15 @@ def _ask(typing_context: Any, address: Any, question: Any, z: Any) -> Any:
 ask: Any = intrinsic(_ask) if IS_COMPILED else lambda kind, question, z: _FUNCTIONS[kind](question, z)
 
 
-@compiled(nogil=True)
-def activate(kind: int, z: float) -> float:
-    if kind == RELU:
-        return max(z, 0.0)
-    if kind == LINEAR:
-        return z
-    if kind >= ADDRESSED:
-        return ask(kind, VALUE, z)
-    return np.sin(z) if kind == SINE else 1 / (1 + np.exp(-z))
-
-
-@compiled(nogil=True)
-def _ask_each(kind: int, question: int, z: Array) -> Array:
-    answers = np.empty(len(z))
+@compiled
+def _ask_in_place(kind: int, question: int, z: Array) -> None:
     for i in range(len(z)):
-        answers[i] = ask(kind, question, z[i])
-    return answers
+        z[i] = ask(kind, question, z[i])
+
+
+def _ask_each(kind: int, question: int, z: Array) -> Array:
+    _ask_in_place(kind, question, answers := z.flatten())
+    return answers.reshape(z.shape)
 
 
 _IN_NUMPY: dict[int, Callable[[Array], Array]] = {
@@ -72,7 +65,7 @@ _IN_NUMPY: dict[int, Callable[[Array], Array]] = {
 
 
 def evaluate(kind: int, z: Array) -> Array:
-    return _IN_NUMPY[kind](z) if kind in _IN_NUMPY else _ask_each(kind, VALUE, z.flatten()).reshape(z.shape)
+    return _IN_NUMPY[kind](z) if kind in _IN_NUMPY else _ask_each(kind, VALUE, z)
 
 
 @cache
@@ -109,5 +102,5 @@ def register(name: str, value: Any, slope: Any, lipschitz: float, curvature: flo
     if broken := [claim for claim, holds in claims.items() if not holds]:
         raise ValueError(f"The sigmoid {name} does not {', or '.join(broken)}.")
     reach = float(np.min(z[(z > 0) & (1 - values <= TAIL) & (values[::-1] <= TAIL)], initial=np.inf))
-    BENDS[kind] = Bend(reach, curvature * (2 * reach + 2))
+    BENDS[kind] = Bend(reach, curvature * (2 * reach + 2), lipschitz)
     return kind

@@ -53,19 +53,23 @@ class GaussianSystem(Target):
         mean_reach = domain.S * _mean_norm(domain.D, domain.q) + domain.I * _mean_norm(domain.E, domain.q)
         # A bump's gradient has Euclidean length at most exp(−1/2) / width.
         gradient = math.exp(-0.5) * domain.D ** max(0.0, 1 / domain.q - 0.5)
-        M = max(steepness.max() * mean_reach, size_of_sums(A, _bump(self._offsets(np.zeros((1, domain.Q))))[0]))
+        M = max(steepness.max() * mean_reach, size_of_sums(A, _bump(self._offsets(np.zeros((1, domain.Q))))[:, 0]))
         self._set_constants(M, gradient * float(domain.norm(steepness)), float(domain.norm(np.abs(A).sum(axis=1))))
 
     def _offsets(self, z: Array) -> Array:
-        return (z[:, None] - self.centres) / self.widths[:, None]
+        """Of shape (Q, K, n), because NumPy is slow along a short last axis."""
+        offsets = np.ascontiguousarray(z.T)[:, None] - self.centres.T[:, :, None]
+        return np.divide(offsets, self.widths[:, None], out=offsets)
 
     def _chunks(self, *arrays: Array) -> Iterator[tuple[Array, ...]]:
         """The arrays' rows, a few at a time, so that no table of points by bumps grows with both."""
         pieces = min(1 + len(arrays[0]) * self.centres.size // _CHUNK, len(arrays[0]) or 1)
-        return zip(*(np.array_split(array, pieces) for array in arrays), strict=True)
+        return zip(*(np.array_split(array, pieces) if pieces > 1 else [array] for array in arrays), strict=True)
 
     def step(self, x: Array, u: Array) -> Array:
-        return np.concatenate([_bump(self._offsets(z)) @ self.amplitudes.T for (z,) in self._chunks(np.hstack([x, u]))])
+        return np.concatenate(
+            [_bump(self._offsets(z)).T @ self.amplitudes.T for (z,) in self._chunks(np.hstack([x, u]))]
+        )
 
     def floats_to_run(self, n: int, T: int) -> int:
         return n * ((T + 1) * self.D + self.E) + 2 * min(n * self.centres.size, _CHUNK)
@@ -74,7 +78,8 @@ class GaussianSystem(Target):
         gradients = []
         for z, pull in self._chunks(np.hstack([x, u]), cotangent):
             offsets = self._offsets(z)
-            gradients.append(-np.einsum("nk,nkq->nq", (pull @ self.amplitudes) * _bump(offsets) / self.widths, offsets))
+            pulls = (pull @ self.amplitudes / -self.widths).T * _bump(offsets)
+            gradients.append(np.einsum("kn,qkn->nq", pulls, offsets))
         return np.concatenate(gradients)
 
     def enclose(self, centre: Array, radius: Array) -> Planes:
@@ -82,16 +87,16 @@ class GaussianSystem(Target):
         return Planes._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def _enclose(self, centre: Array, radius: Array) -> Planes:
-        offsets, reach = self._offsets(centre), radius[:, None] / self.widths[:, None]
+        offsets, reach = self._offsets(centre), np.ascontiguousarray(radius.T)[:, None] / self.widths[:, None]
         value, high = _bump(offsets), _bump(np.maximum(np.abs(offsets) - reach, 0.0))
         low = _bump(np.abs(offsets) + reach)
         # In units of the width the Hessian has norm at most 1. Far out, the plain range is tighter.
-        curved, ranged = np.einsum("nkq,nkq->nk", reach, reach) / 2, (high - low) / 2
+        curved, ranged = np.einsum("qkn,qkn->kn", reach, reach) / 2, (high - low) / 2
         tangent = curved < ranged
-        slope = offsets * np.where(tangent, -value / self.widths, 0.0)[..., None]
+        slope = offsets * np.where(tangent, -value / self.widths[:, None], 0.0)
         remainder = np.minimum(curved, ranged) + 2.0**-50 * (len(self.widths) + self.domain.Q)
-        value = np.where(tangent, value, (high + low) / 2)
-        return Planes(value @ self.amplitudes.T, self.amplitudes @ slope, remainder @ np.abs(self.amplitudes).T)
+        A, value = self.amplitudes, np.where(tangent, value, (high + low) / 2)
+        return Planes((A @ value).T, (A @ slope).T, (np.abs(A) @ remainder).T)
 
     def spectrum_size(self, N: int) -> int:
         return 2 ** max(12, (4 * N - 1).bit_length())
@@ -120,7 +125,7 @@ class GaussianSystem(Target):
 
 
 def _bump(offsets: Array) -> Array:
-    return np.exp(np.einsum("nkq,nkq->nk", offsets, offsets) / -2)
+    return np.exp(np.einsum("qkn,qkn->kn", offsets, offsets) / -2)
 
 
 def _mean_norm(dimension: int, q: float) -> float:

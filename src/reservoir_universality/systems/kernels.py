@@ -5,92 +5,29 @@ crosses a task, so the results do not depend on the number of threads. `x_init` 
 each sequence. `address` is the kind of an addressed sigmoid, all of which share one compilation.
 """
 
-import math
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
-from . import lanes as simd
 from .arguments import Array
-from .compiled import compiled
-from .curves import ADDRESSED, LOGISTIC, RELU, SINE, SLOPE, VALUE, ask
-from .lanes import LANES, first_lanes, fma, load, registers, splat, splat_at, store, times, total, where_less
+from .compiled import compiled_for, inlined, reading
+from .lane_curves import SLOPES, VALUES
+from .lanes import LANES, first_lanes, fma, load, registers, splat, splat_at, store, total
 
 GROUP_STATES = 64  # Components advance in groups, so that each write to the output fills whole cache lines.
 ROWS = 4  # Sequences that share each load of a weight in the matrix-product kernel.
 
-_EXP_SERIES = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
-_LN2_HIGH, _LN2_LOW = 0.693147180369123816490, 1.90821492927058770002e-10
-
-
-def _given(ndim: int) -> Any:
-    return types.Array(types.float64, ndim, "C", readonly=True)
-
-
-_OUT = types.float64[:, :, ::1]
-_FORWARD = types.void(_given(1), _given(2), _given(3), _given(2), _OUT, *[types.int64] * 5)
-_BACKWARD = types.void(_given(1), _given(3), _given(2), _given(3), _given(3), _OUT, *[types.int64] * 4)
-
-
-def _compile(kernel: Callable[..., None], signature: Any, *constants: int) -> Any:
-    # A name of its own gives each specialisation its own cache file, because the constants are not in its signature.
-    kernel.__qualname__ = "_".join([kernel.__name__, *map(str, (*constants, LANES))])
-    return compiled(signature, nogil=True, error_model="numpy")(kernel)
-
-
-@njit(forceinline=True)
-def _logistic(z: Any) -> Any:
-    """The C library's exp takes one number at a time, which is ten times slower than this series."""
-    one, low, high = splat(1.0), splat(-708.0), splat(708.0)
-    y = times(z, splat(-1.0))
-    clipped = where_less(y, low, low, where_less(high, y, high, y))
-    k = simd.nearest(times(clipped, splat(1 / math.log(2))))
-    r = fma(k, splat(-_LN2_LOW), fma(k, splat(-_LN2_HIGH), clipped))
-    series = splat(0.0)
-    for coefficient in _EXP_SERIES:
-        series = fma(series, r, splat(coefficient))
-    return where_less(high, y, splat(0.0), simd.over(one, fma(series, simd.power_of_two(k), one)))
-
-
-@njit(forceinline=True)
-def _ask_lanes(address: int, question: int, z: Any) -> Any:
-    room = registers(1)
-    store(room, 0, z)
-    for lane in range(LANES):
-        room[lane] = ask(address, question, room[lane])
-    return load(room, 0)
-
-
-@njit(forceinline=True)
-def activate_lanes(kind: int, address: int, z: Any) -> Any:
-    if kind >= ADDRESSED:
-        return _ask_lanes(address, VALUE, z)
-    if kind == RELU:
-        return where_less(z, splat(0.0), splat(0.0), z)
-    if kind == LOGISTIC:
-        return _logistic(z)
-    return simd.sin(z) if kind == SINE else z
-
-
-@njit(forceinline=True)
-def _times_slope(kind: int, address: int, z: Any, factor: Any) -> Any:
-    if kind >= ADDRESSED:
-        return times(_ask_lanes(address, SLOPE, z), factor)
-    if kind == RELU:
-        return where_less(splat(0.0), z, factor, splat(0.0))
-    if kind == LOGISTIC:
-        s = _logistic(z)
-        return times(times(s, fma(s, splat(-1.0), splat(1.0))), factor)
-    return times(simd.cos(z), factor) if kind == SINE else factor
+OUT = types.float64[:, :, ::1]
+_FORWARD = (reading(1), reading(2), reading(3), reading(2), OUT, *[types.int64] * 5)
+_BACKWARD = (reading(1), reading(3), reading(2), reading(3), reading(3), OUT, *[types.int64] * 4)
 
 
 @cache
 def across_sequences(D: int, E: int, kind: int) -> Any:
     """One sequence in each lane. `nodes` is (J, H, Q + 1 + D): each node's W, d and A."""
-    Q = D + E
+    Q, activate = D + E, VALUES[kind]
     width = Q + 1 + D
 
     def across(
@@ -129,7 +66,7 @@ def across_sequences(D: int, E: int, kind: int) -> Any:
                         hidden = splat_at(nodes, node + Q)
                         for i in range(Q):
                             hidden = fma(splat_at(nodes, node + i), load(z, i * LANES), hidden)
-                        hidden = activate_lanes(kind, address, hidden)
+                        hidden = activate(address, hidden)
                         for k in range(D):
                             store(
                                 sums, k * LANES, fma(splat_at(nodes, node + Q + 1 + k), hidden, load(sums, k * LANES))
@@ -140,13 +77,13 @@ def across_sequences(D: int, E: int, kind: int) -> Any:
                     for k in range(members * D):
                         out[row + lane, t, np.uint64(j0 * D + k)] = states[k * LANES + lane]
 
-    return _compile(across, _FORWARD, D, E, kind)
+    return compiled_for(_FORWARD, across, D, E, kind, LANES)
 
 
 @cache
 def along_nodes(D: int, E: int, kind: int) -> Any:
     """One hidden node in each lane. `panels` is (J, ⌈H / LANES⌉, Q + 1 + D, LANES)."""
-    Q = D + E
+    Q, activate = D + E, VALUES[kind]
     width = (Q + 1 + D) * LANES
 
     def along(
@@ -181,7 +118,7 @@ def along_nodes(D: int, E: int, kind: int) -> Any:
                         hidden = load(panels, panel + Q * LANES)
                         for i in range(Q):
                             hidden = fma(load(panels, panel + i * LANES), load(z, i * LANES), hidden)
-                        hidden = activate_lanes(kind, address, hidden)
+                        hidden = activate(address, hidden)
                         if h == depth - 1:  # The padding would turn an infinite state into NaN.
                             hidden = first_lanes(hidden, H - h * LANES)
                         for k in range(D):
@@ -191,22 +128,12 @@ def along_nodes(D: int, E: int, kind: int) -> Any:
                         column = np.uint64((j0 + j) * D + k)
                         states[j * D + k] = out[row, t, column] = total(load(sums, k * LANES)) + e[j0 + j, k]
 
-    return _compile(along, _FORWARD, D, E, kind)
+    return compiled_for(_FORWARD, along, D, E, kind, LANES)
 
 
-@njit(inline="always")
-def _layer(
-    weights: Array,
-    offset: int,
-    inner: int,
-    outer: int,
-    source: Array,
-    target: Array,
-    rows: int,
-    kind: int,
-    address: int,
-) -> None:
-    """target = φ(source · weights + bias), with `weights` as (⌈outer / LANES⌉, inner + 1, LANES)."""
+@inlined
+def _layer(weights: Array, offset: int, inner: int, outer: int, source: Array, target: Array, rows: int) -> None:
+    """target = source · weights + bias, with `weights` as (⌈outer / LANES⌉, inner + 1, LANES)."""
     sums = registers(ROWS)
     for column in range(0, outer, LANES):
         panel = offset + column * (inner + 1)
@@ -220,15 +147,12 @@ def _layer(
                     store(sums, r * LANES, fma(value, weight, load(sums, r * LANES)))
             for r in range(ROWS):
                 store(target, (row + r) * target.shape[1] + column, load(sums, r * LANES))
-        if kind >= 0:
-            for row in range(rows):
-                place = row * target.shape[1] + column
-                store(target, place, activate_lanes(kind, address, load(target, place)))
 
 
 @cache
 def matrix_products(kind: int) -> Any:
     """Two matrix products a step, for any D and E. `layers` holds each component's two packed layers."""
+    activate = VALUES[kind]
 
     def products(
         layers: Array,
@@ -236,15 +160,15 @@ def matrix_products(kind: int) -> Any:
         u: Array,
         x_init: Array,
         out: Array,
+        z: Array,
+        hidden: Array,
         H: int,
-        chunk: int,
         address: int,
         start: int,
         stop: int,
     ) -> None:
         (n, T, E), (J, D) = u.shape, e.shape
-        nodes, stride = -(-H // LANES) * LANES, len(layers) // J
-        z, hidden = np.zeros((chunk, D + E + LANES)), np.empty((chunk, nodes + LANES))
+        nodes, stride, chunk = -(-H // LANES) * LANES, len(layers) // J, len(z)
         for task in range(start, stop):
             row, j = task // J * chunk, task % J
             rows = min(chunk, n - row)
@@ -255,19 +179,30 @@ def matrix_products(kind: int) -> Any:
                 for r in range(rows):
                     for i in range(E):
                         z[r, D + i] = u[row + r, t, i]
-                _layer(layers, j * stride, D + E, H, z, hidden, rows, kind, address)
-                _layer(layers, j * stride + nodes * (D + E + 1), H, D, hidden, z, rows, -1, 0)
+                _layer(layers, j * stride, D + E, H, z, hidden, rows)
+                for r in range(rows):
+                    for place in range(r * hidden.shape[1], r * hidden.shape[1] + nodes, LANES):
+                        store(hidden, place, activate(address, load(hidden, place)))
+                _layer(layers, j * stride + nodes * (D + E + 1), H, D, hidden, z, rows)
                 for r in range(rows):
                     for k in range(D):
                         out[row + r, t, np.uint64(j * D + k)] = z[r, k]
 
-    return _compile(products, _FORWARD, kind)
+    signature = (*_FORWARD[:5], *[types.float64[:, ::1]] * 2, *[types.int64] * 4)
+    multiply = compiled_for(signature, products, kind, LANES)
+
+    def with_room(layers: Array, e: Array, u: Array, x_init: Array, out: Array, H: int, chunk: int, *rest: int) -> None:
+        """Each thread needs its own."""
+        z = np.zeros((chunk, e.shape[1] + u.shape[2] + LANES))
+        multiply(layers, e, u, x_init, out, z, np.empty((chunk, -(-H // LANES) * LANES + LANES)), H, *rest)
+
+    return with_room
 
 
 @cache
 def backward_across_sequences(D: int, E: int, kind: int) -> Any:
     """Backpropagation through time for one system: out[n, t] is the gradient in step t's [x; u]."""
-    Q = D + E
+    Q, times_slope = D + E, SLOPES[kind]
     width = Q + 1 + D
 
     def backward(
@@ -296,18 +231,18 @@ def backward_across_sequences(D: int, E: int, kind: int) -> Any:
                     for i in range(E):
                         gathered[(D + i) * LANES + lane] = u[m, t, i]
                 for k in range(D):
-                    store(adjoint, k * LANES, fma(load(gathered, (Q + k) * LANES), splat(1.0), load(sums, k * LANES)))
+                    store(adjoint, k * LANES, load(gathered, (Q + k) * LANES) + load(sums, k * LANES))
                 for i in range(Q):
                     store(z, i * LANES, load(gathered, i * LANES))
                     store(sums, i * LANES, splat(0.0))
                 for h in range(H):
                     node = h * width
-                    hidden, pull = splat_at(nodes, node + Q), times(splat_at(nodes, node + Q + 1), load(adjoint, 0))
+                    hidden, pull = splat_at(nodes, node + Q), splat_at(nodes, node + Q + 1) * load(adjoint, 0)
                     for i in range(Q):
                         hidden = fma(splat_at(nodes, node + i), load(z, i * LANES), hidden)
                     for k in range(1, D):
                         pull = fma(splat_at(nodes, node + Q + 1 + k), load(adjoint, k * LANES), pull)
-                    pull = _times_slope(kind, address, hidden, pull)
+                    pull = times_slope(address, hidden, pull)
                     for i in range(Q):
                         store(sums, i * LANES, fma(splat_at(nodes, node + i), pull, load(sums, i * LANES)))
                 for i in range(Q):
@@ -316,4 +251,4 @@ def backward_across_sequences(D: int, E: int, kind: int) -> Any:
                     for i in range(Q):
                         out[row + lane, t, i] = gathered[i * LANES + lane]
 
-    return _compile(backward, _BACKWARD, D, E, kind)
+    return compiled_for(_BACKWARD, backward, D, E, kind, LANES)

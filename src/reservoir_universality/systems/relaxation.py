@@ -1,57 +1,113 @@
-"""Enclose an activation, and a sum of them, between two parallel planes."""
+"""Enclose an activation, and a sum of them, between two parallel planes.
+
+Each of `RELAXATIONS` gives (value, slope, remainder) such that |φ(middle + s) − value − slope·s| ≤ remainder for
+|s| ≤ half, in every lane. A ReLU stops rising at `cap`, which makes it a ramp.
+"""
+
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from .arguments import Array
-from .compiled import compiled
-from .curves import CURVATURE, LINEAR, LOGISTIC, LOGISTIC_CURVATURE, RELU, SINE, SLOPE, activate, ask
+from .compiled import compiled, inlined
+from .curves import ADDRESSED, CURVATURE, LINEAR, LOGISTIC, RELU, SINE, SLOPE, VALUE, ask
+from .lane_curves import SLOPES, VALUES, ask_lanes
+from .lanes import LANES, bits_less, clip, fma, load, magnitude, splat, store, where_less
+
+_CHUNK = 2**16  # Entries of the largest table of boxes by nodes.
+_sine, _times_cosine, _logistic = VALUES[SINE], SLOPES[SINE], VALUES[LOGISTIC]
 
 
-@compiled(nogil=True)
-def relax(kind: int, middle: float, half: float) -> tuple[float, float, float]:
-    """(value, slope, remainder) such that |φ(middle + s) − value − slope·s| ≤ remainder for |s| ≤ half."""
-    if kind == LINEAR or (kind == RELU and middle >= half):
-        return middle, 1.0, 0.0
-    if kind == RELU:
-        if middle <= -half:
-            return 0.0, 0.0, 0.0
-        slope = (middle + half) / (2 * half)
-        gap = slope * (half - middle) / 2
-        return slope * middle + gap, slope, gap
-    value = activate(kind, middle)
-    if kind == SINE:
-        remainder = min(1.0, abs(value) + half / 3) * half * half / 2
-        return (value, np.cos(middle), remainder) if remainder < 1 else (0.0, 0.0, 1.0)
-    if kind == LOGISTIC and half < 1:
-        curvature = min(LOGISTIC_CURVATURE, np.exp(half - abs(middle)))
-        return value, value * (1 - value), curvature * half * half / 2
-    low, high = activate(kind, middle - half), activate(kind, middle + half)
-    if kind != LOGISTIC:
-        remainder = ask(kind, CURVATURE, middle) * half * half / 2
-        if remainder < (high - low) / 2:
-            return value, ask(kind, SLOPE, middle), remainder
-    return (low + high) / 2, 0.0, (high - low) / 2
+@inlined
+def _ramp(address: int, middle: Any, half: Any, cap: float) -> tuple:
+    """Around the chord, whose slope cancels against those of other ramps. A range would not."""
+    left, right = middle - half, middle + half
+    low, high = clip(left, 0.0, cap), clip(right, 0.0, cap)
+    slope = where_less(left, right, (high - low) / (right - left), 0.0)
+    below, above = slope * (clip(0.0, left, right) - left), slope * (right - clip(cap, left, right))
+    return (low + high + above - below) * 0.5, slope, (above + below) * 0.5
 
 
-@compiled(nogil=True)
-def enclose_ridges(nodes: Array, kind: int, centre: Array, radius: Array) -> tuple[Array, Array, Array]:
-    """`System.enclose` for Aφ(Wz + d), with `nodes` as (H, Q + 1 + D)."""
-    n, Q = centre.shape
-    D = nodes.shape[1] - Q - 1
-    values, slopes, remainders = np.zeros((n, D)), np.zeros((n, D, Q)), np.zeros((n, D))
-    for box in range(n):
-        for node in nodes:
-            middle, half, size = node[Q], 0.0, abs(node[Q])
-            for i in range(Q):
-                middle += node[i] * centre[box, i]
-                half += abs(node[i]) * radius[box, i]
-                size += abs(node[i] * centre[box, i])
-            value, slope, remainder = relax(kind, middle, half)
-            rounding = (len(nodes) + Q + 8) * 2.0**-52 * ((kind >= LOGISTIC) + size + half)
-            for k in range(D):
-                weight = node[Q + 1 + k]
-                values[box, k] += weight * value
-                remainders[box, k] += abs(weight) * (remainder + rounding)
-                for i in range(Q):
-                    slopes[box, k, i] += weight * slope * node[i]
+@inlined
+def _around_parabola(value: Any, curvature: Any, third: Any, half: Any) -> tuple:
+    """The value and remainder of a tangent, from φ″ at the middle and a bound for |φ‴|. It is moved half way up."""
+    bend = curvature * half * half * 0.25
+    return value + bend, fma(third * half, half * half * (1 / 6), magnitude(bend))
+
+
+@inlined
+def _tangent_or_range(value: Any, slope: Any, remainder: Any, low: Any, high: Any) -> tuple:
+    spread = (high - low) * 0.5
+    value = where_less(remainder, spread, value, (low + high) * 0.5)
+    return value, where_less(remainder, spread, slope, 0.0), where_less(remainder, spread, remainder, spread)
+
+
+@inlined
+def _sinusoid(address: int, middle: Any, half: Any, cap: float) -> tuple:
+    sine, one = _sine(address, middle), splat(1.0)
+    value, remainder = _around_parabola(sine, sine * -1.0, one, half)
+    return _tangent_or_range(value, _times_cosine(address, middle, one), remainder, splat(-1.0), one)
+
+
+@inlined
+def _logistic_step(address: int, middle: Any, half: Any, cap: float) -> tuple:
+    value = _logistic(address, middle)
+    slope = value * (1.0 - value)
+    # |σ‴| ≤ min(⅛, σ′), and σ′ grows by a factor of at most exp(half), which is below 1 + half + 1.1·half² up to 2.
+    growth = fma(fma(half, 1.1, 1.0), half, 1.0)
+    third = where_less(2.0, half, 0.125, clip(slope * growth, 0.0, 0.125))
+    value, remainder = _around_parabola(value, slope * fma(value, -2.0, 1.0), third, half)
+    if not bits_less(2.0, half):
+        return value, slope, remainder
+    low, high = _logistic(address, middle - half), _logistic(address, middle + half)
+    return _tangent_or_range(value, slope, remainder, low, high)
+
+
+@inlined
+def _addressed_step(address: int, middle: Any, half: Any, cap: float) -> tuple:
+    value, slope = ask_lanes(address, VALUE, middle), ask_lanes(address, SLOPE, middle)
+    low, high = ask_lanes(address, VALUE, middle - half), ask_lanes(address, VALUE, middle + half)
+    return _tangent_or_range(value, slope, half * half * (ask(address, CURVATURE, 0.0) / 2), low, high)
+
+
+RELAXATIONS = {
+    RELU: _ramp,
+    SINE: _sinusoid,
+    LINEAR: inlined(lambda address, middle, half, cap: (middle, splat(1.0), splat(0.0))),
+    LOGISTIC: _logistic_step,
+    ADDRESSED: _addressed_step,
+}
+
+
+@cache
+def _relax_each(kind: int) -> Any:
+    relax = RELAXATIONS[kind]
+
+    def relax_each(address: int, rows: Array) -> None:
+        """Turn three rows, of which the first two are middles and halves, into values, slopes and remainders."""
+        n = rows.shape[1]
+        for i in range(0, n, LANES):
+            value, slope, remainder = relax(address, load(rows, i), load(rows, n + i), np.inf)
+            store(rows, i, value)
+            store(rows, n + i, slope)
+            store(rows, 2 * n + i, remainder)
+
+    return compiled(relax_each, kind, LANES)
+
+
+def enclose_ridges(A: Array, W: Array, d: Array, kind: int, centre: Array, radius: Array) -> tuple[Array, Array, Array]:
+    """`System.enclose` for Aφ(Wz + d)."""
+    (n, Q), (D, H), height = centre.shape, A.shape, 1 + _CHUNK // A.size
+    values, slopes, remainders = np.empty((n, D)), np.empty((n, D, Q)), np.empty((n, D))
+    for first in range(0, n, height):
+        some = slice(first, first + height)
+        middle, half = centre[some] @ W.T + d, radius[some] @ np.abs(W).T
+        rows = np.zeros((3, -(-middle.size // LANES) * LANES))
+        rows[:2, : middle.size] = middle.ravel(), half.ravel()
+        _relax_each(min(kind, ADDRESSED))(kind, rows)
+        value, slope, remainder = rows[:, : middle.size].reshape(3, -1, H)
+        sizes = np.abs(centre[some]) @ np.abs(W).T + np.abs(d) + half + (kind >= LOGISTIC)
+        values[some], slopes[some] = value @ A.T, (slope[:, None] * A) @ W
+        remainders[some] = (remainder + (H + Q + 8) * 2.0**-52 * sizes) @ np.abs(A).T
     return values, slopes, remainders

@@ -7,6 +7,7 @@ import numpy as np
 
 from .arguments import Array
 from .bank import Bank
+from .directions import FEWEST_NODES, Directions
 from .lanes import LANES
 from .relaxation import enclose_ridges
 from .system import Planes, System
@@ -43,26 +44,33 @@ class RidgeSystem(System):
         return self.nodes[:, self.D + self.E + 1 :].T
 
     @cached_property
-    def _bank(self) -> Bank:
-        return Bank(self.nodes[None], self.e[None], self.kind)
+    def _directions(self) -> Directions:
+        return Directions(self.A, self.W, self.d, self.e, self.kind)
+
+    @cached_property
+    def _runs_by_tables(self) -> bool:
+        return self.H >= FEWEST_NODES and self._directions.are_few
+
+    @cached_property
+    def _layer(self) -> Bank | Directions:
+        return self._directions if self._runs_by_tables else Bank(self.nodes[None], self.e[None], self.kind)
 
     def step(self, x: Array, u: Array) -> Array:
-        return self._bank.run(np.ascontiguousarray(u[:, None]), np.ascontiguousarray(x))[:, 0]
+        return self._layer.run(np.ascontiguousarray(u[:, None]), np.ascontiguousarray(x))[:, 0]
 
     def pullback(self, x: Array, u: Array, cotangent: Array) -> Array:
         x, u = np.ascontiguousarray(x), np.ascontiguousarray(u[:, None])
-        return self._bank.backward(u, x, x[:, None], cotangent[:, None])[:, 0]
+        return self._layer.backward(u, x, x[:, None], cotangent[:, None])[:, 0]
 
     def enclose(self, centre: Array, radius: Array) -> Planes:
-        centre, radius = np.ascontiguousarray(centre), np.ascontiguousarray(radius)
-        value, slope, remainder = enclose_ridges(self.nodes, self.kind, centre, radius)
+        value, slope, remainder = enclose_ridges(self.A, self.W, self.d, self.kind, centre, radius)
         return Planes(value + self.e, slope, remainder)
 
     def trajectory(self, u: Array, x_init: Array) -> Array:
-        return self._bank.run(u, x_init)
+        return self._layer.run(u, x_init)
 
     def backpropagate(self, u: Array, x_init: Array, states: Array, cotangent: Array) -> Array:
-        return self._bank.backward(u, x_init, states, cotangent)[:, :, self.D :]
+        return self._layer.backward(u, x_init, states, cotangent)[:, :, self.D :]
 
     def floats_to_run(self, n: int, T: int) -> int:
         return n * T * self.D + 3 * (self.H + LANES) * self.nodes.shape[1]

@@ -1,0 +1,163 @@
+"""Tables of piecewise functions of one variable, for simulation, for certificates and for spline reservoirs.
+
+A table is a run of rows in `pieces`. A row is a knot and then coefficients, by rising power, for each of the table's
+columns. It serves from its knot to the next. A table's first row serves to the left of all knots. Its own knot is
+infinite, which ends a search in the table before it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+
+from .arguments import Array, Indices
+from .compiled import compiled, inlined, on_stack
+from .lanes import prefetch
+
+BLOCK = 64  # Numbers that are looked up together.
+_BUCKETS = 2  # For each piece. With so many, two steps nearly always reach the piece from its bucket.
+
+
+class Tables(NamedTuple):
+    """Table k has the rows from `starts[k]` to `starts[k + 1]`. A linear piece is level + slope·t."""
+
+    pieces: Array  # (rows + 2, 1 + coefficients); a search may read the last two
+    starts: Indices
+    spans: Array  # (tables, 2): the first knot, and how many buckets share a unit of t
+    buckets: NDArray[np.int32]  # The last piece that starts before each bucket.
+
+    def linear_at(self, t: Array, derivative: bool = False) -> Array:
+        """The linear tables, or their slopes, each at its column of t (n, tables). Of shape (n, tables·columns)."""
+        values = np.empty((len(t), t.shape[1] * (self.pieces.shape[1] // 2)))
+        _look_up(*self, t, derivative, values)
+        return values
+
+
+TABLES = (types.float64[:, ::1], types.int64[::1], types.float64[:, ::1], types.int32[::1])
+
+
+@inlined
+def _bucket(starts: Indices, spans: Array, k: int, t: float) -> int:
+    place, last = (t - spans[k, 0]) * spans[k, 1], _BUCKETS * (starts[k + 1] - starts[k]) - 1.0
+    place = place if place > 0.0 else 0.0  # Also for NaN.
+    return _BUCKETS * starts[k] + int(place if place < last else last)
+
+
+@inlined
+def locate(
+    pieces: Array, starts: Indices, spans: Array, buckets: np.ndarray, k: int, t: Array, rows: Indices, n: int
+) -> None:
+    """Find the rows of table k that serve the first n numbers of t.
+
+    It goes in passes without branches, so that in a large table the reads from memory overlap.
+    """
+    for i in range(n):
+        rows[i] = _bucket(starts, spans, k, t[i])
+    for i in range(n):
+        prefetch(buckets, rows[i])
+    for i in range(n):
+        rows[i] = buckets[np.uint64(rows[i])]
+        for ahead in range(3):
+            prefetch(pieces, rows[i] * pieces.shape[1] + 8 * ahead)
+    for i in range(n):
+        row = np.uint64(rows[i] + 1)
+        is_past = pieces[row, 0] < t[i]
+        rows[i] += is_past + (is_past & (pieces[row + np.uint64(1), 0] < t[i]))
+    for i in range(n):
+        if pieces[np.uint64(rows[i] + 1), 0] < t[i]:
+            row = rows[i]
+            length = buckets[np.uint64(_bucket(starts, spans, k, t[i]) + 1)] + 1 - row
+            while length > 1:
+                row += (length >> 1) * (pieces[np.uint64(row + (length >> 1)), 0] < t[i])
+                length -= length >> 1
+            rows[i] = row
+
+
+@compiled
+def _count_knots(pieces: Array, starts: Indices, spans: Array, counts: np.ndarray) -> None:
+    for k in range(len(spans)):
+        for row in range(starts[k] + 1, starts[k + 1]):
+            counts[_bucket(starts, spans, k, pieces[row, 0]) + 1] += 1
+
+
+def indexed(pieces: Array, starts: Indices) -> Tables:
+    """The tables with these pieces, each of which has at least one knot. It fills in the infinite knots."""
+    pieces[starts, 0] = np.inf
+    spans, counts = np.empty((len(starts) - 1, 2)), np.zeros(_BUCKETS * starts[-1] + 1, np.int32)
+    with np.errstate(all="ignore"):
+        spans[:, 0] = pieces[starts[:-1] + 1, 0]
+        spans[:, 1] = _BUCKETS * (starts[1:] - starts[:-1]) / (pieces[starts[1:] - 1, 0] - spans[:, 0])
+    counts[_BUCKETS * starts[1:]] = 1
+    _count_knots(pieces, starts, spans, counts)
+    return Tables(pieces, starts, spans, counts.cumsum(out=counts))
+
+
+@compiled
+def _look_up(
+    pieces: Array, starts: Indices, spans: Array, buckets: np.ndarray, t: Array, derivative: bool, values: Array
+) -> None:
+    columns = pieces.shape[1] // 2
+    places, rows = on_stack(np.float64, BLOCK), on_stack(np.int64, BLOCK)
+    for first in range(0, len(t), BLOCK):
+        n = min(BLOCK, len(t) - first)
+        for k in range(len(spans)):
+            for i in range(n):
+                places[i] = t[first + i, k]
+            locate(pieces, starts, spans, buckets, k, places, rows, n)
+            for c in range(columns):
+                for i in range(n):
+                    slope = pieces[np.uint64(rows[i]), np.uint64(1 + columns + c)]
+                    value = pieces[np.uint64(rows[i]), np.uint64(1 + c)] + (slope * places[i] if slope else 0.0)
+                    values[np.uint64(first + i), np.uint64(k * columns + c)] = slope if derivative else value
+
+
+@compiled
+def _sweep(starts: Indices, order: Indices, nodes: Array, weights: Array, sums: Array, pieces: Array) -> None:
+    """Add up the ReLUs that are on at the far left, and then switch each at its knot.
+
+    A ramp's two nodes nearly cancel, so the sums are compensated: their error stays near one rounding of the terms.
+    """
+    columns = weights.shape[1]
+    for k in range(len(starts) - 1):
+        for c in range(2 * columns):
+            sums[0, c] = sums[1, c] = 0.0
+        for sweeping in range(2):
+            for row in range(starts[k] + 1, starts[k + 1]):
+                i = order[row - k - 1]
+                sign = (1.0 if nodes[1, i] > 0 else -1.0) if sweeping else (0.0 if nodes[1, i] > 0 else 1.0)
+                pieces[row, 0] = nodes[0, i]
+                for c in range(2 * columns):
+                    term = sign * (
+                        weights[i, c] * nodes[2, i] if c < columns else weights[i, c - columns] * nodes[1, i]
+                    )
+                    total = sums[0, c] + term
+                    part = total - sums[0, c]
+                    sums[1, c] += (sums[0, c] - (total - part)) + (term - part)
+                    sums[0, c] = total
+                    pieces[row if sweeping else starts[k], 1 + c] = total + sums[1, c]
+
+
+def of_relus(table: Indices, nodes: Array, weights: Array) -> Tables:
+    """Each table as the sum of its ReLUs, weights·ρ(scale·t + offset).
+
+    `nodes` is (3, n): the knots, scales and offsets. `weights` is (n, columns). Every table needs a node.
+    """
+    counts, order = np.bincount(table), nodes[0].argsort()
+    order = order[table.astype(np.min_scalar_type(len(counts)))[order].argsort(kind="stable")]  # By radix, if short.
+    starts, width = np.concatenate([[0], (counts + 1).cumsum()]), 2 * weights.shape[1]
+    pieces = np.zeros((starts[-1] + 2, 1 + width))
+    _sweep(starts, order, nodes, np.require(weights, requirements=("C", "W")), np.empty((2, width)), pieces)
+    return indexed(pieces, starts)
+
+
+def through(values: Array, counts: Indices) -> Tables:
+    """Linear interpolation of `values` (Σ counts, columns) at t = 0, 1, …, and constant beyond."""
+    ends, columns = counts.cumsum(), values.shape[1]
+    table = np.repeat(np.arange(len(counts)), counts)
+    knots, slopes = np.arange(len(values)) - (ends - counts)[table], np.diff(values, axis=0, append=0.0)
+    slopes[ends - 1] = 0.0
+    starts, pieces = np.r_[0, (counts + 1).cumsum()], np.zeros((len(values) + len(counts) + 2, 1 + 2 * columns))
+    pieces[np.arange(len(values)) + table + 1] = np.column_stack([knots, values - slopes * knots[:, None], slopes])
+    pieces[starts[:-1], 1 : 1 + columns] = values[ends - counts]
+    return indexed(pieces, starts)

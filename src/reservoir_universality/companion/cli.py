@@ -3,12 +3,13 @@
 It imports next to nothing, because a Ctrl-C before `main` starts would print a traceback.
 """
 
+import gc
 import io
 import signal
 import sys
 from collections.abc import Sequence
 
-from . import FAILED, INTERRUPTED, REFUSED, BookError, ChecksFailed
+from . import FAILED, INTERRUPTED, OBJECTS_BETWEEN_COLLECTIONS, REFUSED, BookError, ChecksFailed
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -37,6 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(arguments: Sequence[str] | None) -> int:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     from . import commands, grammar
 
     for stream in (sys.stdout, sys.stderr):

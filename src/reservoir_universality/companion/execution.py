@@ -29,7 +29,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import CellTimeoutError
 from tqdm import tqdm
 
-from . import reads
+from . import OBJECTS_BETWEEN_COLLECTIONS, reads
 from .checks import CHECK_LOG, METADATA_KEY, Json
 from .page import CHECK_CALL, KERNEL, Page
 from .parameters import Value
@@ -95,7 +95,9 @@ def _kernel_manager(directory: Path, folder: Path, threads: int, stopping: threa
                 raise InterruptedError
             (startup := folder / "profile_default" / "startup").mkdir(parents=True, exist_ok=True)
             watching = f"__import__({reads.__name__!r}, fromlist='watch').watch({str(folder / 'reads')!a})"
-            (startup / "watch.py").write_text(watching)
+            (startup / "watch.py").write_text(
+                f"__import__('gc').set_threshold({OBJECTS_BETWEEN_COLLECTIONS})\n{watching}"
+            )
             settings = {"IPYTHONDIR": str(folder), "MPLBACKEND": _INLINE, "PYDEVD_DISABLE_FILE_VALIDATION": "1"}
             settings |= dict.fromkeys(_THREAD_SETTINGS, str(threads)) | {CHECK_LOG: str(folder / "checks")}
             await super().start_kernel(**options | {"env": os.environ | settings, "cwd": str(directory)})
@@ -196,7 +198,8 @@ def execute(
     with ThreadPoolExecutor(kernels) as pool:
         futures = [
             pool.submit(_execute, page, overrides, book.settings(page)._replace(**settings), cores // kernels, stopping)
-            for page in pages
+            # A long page that starts last would leave the other cores idle.
+            for page in sorted(pages, key=lambda page: -sum(len(cell.source) for cell in page.code))
         ]
         try:
             for future in tqdm(as_completed(futures), total=len(pages), unit="page", leave=False, disable=None):

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import AutoLocator, LogLocator, NullFormatter
 
@@ -67,6 +68,9 @@ def encode(axes: Axes, image_format: str) -> str:
     if not figure.legends and (labels := axes.get_legend_handles_labels()[1]):
         columns = int(max(1, min(len(labels), figure.get_figwidth() * 13 // (max(map(len, labels)) + 7))))
         figure.legend(loc="outside upper center", ncols=columns)
+    figure.set_dpi(_DPI)
+    ConstrainedLayoutEngine().execute(figure)  # A figure that has an engine is drawn twice when it is saved.
+    figure.set_layout_engine(None)
     stream = io.BytesIO()
     options = {"quality": 82, "method": 1} if image_format == "webp" else {"compress_level": 4}
     figure.savefig(stream, format=image_format, dpi=_DPI, pil_kwargs=options)

@@ -122,7 +122,6 @@ class Book:
     @cached_property
     def pages(self) -> list[Page]:
         """In reading order. Jupyter Book reports an entry that is missing."""
-        from sphinx.util.matching import patmatch
         from sphinx_external_toc.api import FileItem, GlobItem
         from sphinx_external_toc.parsing import MalformedError, parse_toc_data
 
@@ -137,6 +136,8 @@ class Book:
                 if isinstance(item, FileItem):
                     yield from files(item)
                 elif isinstance(item, GlobItem):
+                    from sphinx.util.matching import patmatch
+
                     found = (self.root / re.split(r"[*?[]", item)[0].rpartition("/")[0]).rglob("*")
                     pages = (Page(self.root, path) for path in sorted(found) if path.suffix in SUFFIXES)
                     yield from (p.path for p in pages if patmatch(p.document, item) and not _UNREAD.search(p.document))
@@ -146,10 +147,11 @@ class Book:
 
     def chapter(self, name: str) -> list[Page]:
         """The pages of a chapter such as `5`, or the one page with this name."""
-        runnable = [page for page in self.pages if page.is_python]
         key = re.sub(r"^book/|\.md$|\.ipynb$", "", name.lower())
-        if pages := [page for page in runnable if key == page.name.lower() or key.lstrip("0") == page.chapter]:
+        named = [page for page in self.pages if key == page.name.lower() or key.lstrip("0") == page.chapter]
+        if pages := [page for page in named if page.is_python]:
             return pages
+        runnable = [page for page in self.pages if page.is_python]
         chapters = list(dict.fromkeys(page.chapter for page in runnable))
         nearest = nearest_names(name, [*chapters, *(page.name for page in runnable)])
         raise BookError(f"There is no chapter {name!r}. The nearest: {nearest}. All chapters: {', '.join(chapters)}.")

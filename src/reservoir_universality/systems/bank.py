@@ -10,10 +10,9 @@ from .curves import ADDRESSED, LINEAR, LOGISTIC, RELU, SINE
 from .lanes import LANES
 from .threads import spread, threads_for
 
-_REGISTER_STATES, _REGISTER_POINT = 8, 12  # The largest D and D + E that are worth keeping in registers.
-_FEW_SHAPES = 4  # Up to this D + E the shapes are so few that each gets a kernel, however small the job.
-_WORTH_COMPILING = 20_000  # Node updates below which a kernel that is needed anyway is as good as a better one.
-_EFFORT = {RELU: 1, LINEAR: 1, LOGISTIC: 6, SINE: 6, ADDRESSED: 60}  # The rough cost of a node, with a ReLU as 1.
+_REGISTER_STATES = 8  # The largest D that is worth keeping in registers.
+_WORTH_COMPILING = 400_000  # Cycles below which the kernel that serves every D and E is as good.
+_EFFORT = {RELU: 1, LINEAR: 1, LOGISTIC: 30, SINE: 30, ADDRESSED: 300}  # Rough cycles for a vector of nodes.
 _LEVEL_1_CACHE = 4096  # doubles
 _LARGEST_GRADIENT = 4096  # The backward kernel keeps its vectors on the stack.
 
@@ -58,28 +57,27 @@ class Bank:
         n, T, E = u.shape
         J, H, D, Q = self.J, self.H, self.D, self.Q
         out = np.empty((n, T, J * D))
-        quads, effort = -(-n // kernels.ROWS), _EFFORT[self.kind]
-        is_small = quads * T * J * H * effort <= _WORTH_COMPILING
-        if is_small and Q <= _FEW_SHAPES:
-            kernel = kernels.across_sequences(D, E, self.kind)
-            kernel(self.nodes.ravel(), self.e, u, x_init, out, H, 1, self.address, 0, -(-n // LANES) * J)
-            return out
-        if is_small or D > _REGISTER_STATES or Q > _REGISTER_POINT:
+        if D > _REGISTER_STATES or Q > kernels.LARGEST_POINT:
+            quads = -(-n // kernels.ROWS)
             threads = threads_for(quads * T * J * H * (Q + D) // 4)
             chunk = kernels.ROWS * max(1, min(4, quads * J // threads))
             arguments = (self._layers, self.e, u, x_init, out, H, chunk, self.address)
             spread(kernels.matrix_products(self.kind), arguments, -(-n // chunk) * J, threads)
             return out
         # Cycles for one step of one component, in each layout.
-        per_vector, tiles = Q + 1 + D, -(-n // LANES)
+        per_vector, tiles = Q + D + _EFFORT[self.kind], -(-n // LANES)
         across = tiles * (H * per_vector + 3 * LANES * D)
-        along = n * (-(-H // LANES) * per_vector * (1.2 if H * per_vector <= _LEVEL_1_CACHE else 3) + 8 * D + 8)
+        if across * T * J <= _WORTH_COMPILING:
+            kernel = kernels.across_sequences(*kernels.ANY_SHAPE, self.kind)
+            kernel(self.nodes.ravel(), self.e, u, x_init, out, H, 1, self.address, 0, tiles * J)
+            return out
+        along = n * (-(-H // LANES) * per_vector * (1.2 if H * (Q + 1 + D) <= _LEVEL_1_CACHE else 3) + 8 * D + 8)
         # With a single tile, the sequences cannot be shared among the cores.
         if across * (2 if tiles * J == 1 else 1) < along:
             kernel, weights, rows = kernels.across_sequences(D, E, self.kind), self.nodes.ravel(), tiles
         else:
             kernel, weights, rows = kernels.along_nodes(D, E, self.kind), self._node_panels, n
-        threads = threads_for(min(across, along) * T * J * effort)
+        threads = threads_for(min(across, along) * T * J)
         groups = -(-J // (kernels.GROUP_STATES // D))
         group = -(-J // (-(-groups // threads) * threads))
         spread(kernel, (weights, self.e, u, x_init, out, H, group, self.address), rows * -(-J // group), threads)
@@ -92,6 +90,7 @@ class Bank:
         n, T, E = u.shape
         out, tiles = np.empty((n, T, self.Q)), -(-n // LANES)
         arguments = (self.nodes.ravel(), u, x_init, x, np.ascontiguousarray(cotangent), out, self.H, self.address)
-        threads = threads_for(tiles * T * self.H * (2 * self.Q + self.D) * _EFFORT[self.kind])
-        spread(kernels.backward_across_sequences(self.D, E, self.kind), arguments, tiles, threads)
+        cycles = tiles * T * self.H * (2 * self.Q + self.D + _EFFORT[self.kind])
+        shape = kernels.ANY_SHAPE if cycles <= _WORTH_COMPILING and self.Q <= kernels.LARGEST_POINT else (self.D, E)
+        spread(kernels.backward_across_sequences(*shape, self.kind), arguments, tiles, threads_for(cycles))
         return out

@@ -21,6 +21,7 @@ from .threads import spread, threads_for
 FEWEST_NODES = 128
 _NODES_FOR_A_DIRECTION = 32  # A look-up costs about as much as this many nodes.
 _LARGEST_POINT = 128  # The kernels keep a block of points on the stack.
+_ROOM = _LARGEST_POINT * BLOCK
 _STRETCH, _RUN_UP, _ATTEMPTS = 256, 96, 3
 
 
@@ -65,10 +66,10 @@ class Directions:
         return self.tables is not None and bool(np.isfinite(self.tables.pieces[:, 1:]).all())
 
     def _spread(self, kernel_for: Any, u: Array, *arrays: Array) -> None:
-        (n, T, E), degree = u.shape, 1 if self.kind == RELU else DEGREE
+        (n, T, _), degree = u.shape, 1 if self.kind == RELU else DEGREE
         threads = threads_for(n * T * len(self.rows) * (8 + degree * len(self.e)))
         arguments = (*self.tables, self.rows, u, *arrays)  # type: ignore[misc]
-        spread(kernel_for(len(self.e), E, degree), arguments, -(-n // BLOCK), threads)
+        spread(kernel_for(degree), arguments, -(-n // BLOCK), threads)
 
     def run(self, u: Array, x_init: Array) -> Array:
         """As `Bank.run`."""
@@ -109,91 +110,91 @@ class Directions:
 
 
 @inlined
-def _project(rows: Array, k: int, Q: int, z: Array, along: Array, n: int) -> None:
+def _locate_along(
+    pieces: Array, starts: Indices, spans: Array, buckets: np.ndarray,
+    rows: Array, k: int, z: Array, places: Array, found: Indices, n: int, degree: int,
+) -> None:  # fmt: skip
+    """The pieces of table k for a block of points z, and where to evaluate their polynomials."""
     for m in range(n):
-        t = rows[k, Q - 1] * z[(Q - 1) * BLOCK + m]
-        for i in range(Q - 2, -1, -1):
-            t += rows[k, i] * z[i * BLOCK + m]
-        along[m] = t
+        places[m] = 0.0
+    for i in range(rows.shape[1]):
+        for m in range(n):
+            places[m] += rows[k, i] * z[i * BLOCK + m]
+    locate(pieces, starts, spans, buckets, k, places, found, n)
+    for m in range(n if degree > 1 else 0):
+        places[m] = within_cell(places[m] - pieces[np.uint64(found[m]), 0])
 
 
 @cache
-def _forward(D: int, E: int, degree: int) -> Any:
-    Q, room = D + E, (D + E) * BLOCK
-
+def _forward(degree: int) -> Any:
     def forward(
         pieces: Array, starts: Indices, spans: Array, buckets: np.ndarray, rows: Array,
         u: Array, x_init: Array, e: Array, out: Array, start: int, stop: int,
     ) -> None:  # fmt: skip
-        z, sums = on_stack(np.float64, room), on_stack(np.float64, room)
-        along, found = on_stack(np.float64, BLOCK), on_stack(np.int64, BLOCK)
+        z, sums, D = on_stack(np.float64, _ROOM), on_stack(np.float64, _ROOM), len(e)
+        places, found = on_stack(np.float64, BLOCK), on_stack(np.int64, BLOCK)
         for first in range(start * BLOCK, stop * BLOCK, BLOCK):
             n = min(BLOCK, len(u) - first)
-            for m in range(n):
-                for i in range(D):
-                    sums[i * BLOCK + m] = x_init[first + m if len(x_init) > 1 else 0, i]
-            for t in range(u.shape[1]):
+            for i in range(D):
                 for m in range(n):
-                    for i in range(D):
-                        z[i * BLOCK + m], sums[i * BLOCK + m] = sums[i * BLOCK + m], e[i]
-                    for i in range(E):
+                    z[i * BLOCK + m], sums[i * BLOCK + m] = x_init[first + m if len(x_init) > 1 else 0, i], e[i]
+            for t in range(u.shape[1]):
+                for i in range(u.shape[2]):
+                    for m in range(n):
                         z[(D + i) * BLOCK + m] = u[np.uint64(first + m), t, i]
                 for k in range(len(rows)):
-                    _project(rows, k, Q, z, along, n)
-                    locate(pieces, starts, spans, buckets, k, along, found, n)
-                    for m in range(n):
-                        row = np.uint64(found[m])
-                        place = within_cell(along[m] - pieces[row, 0]) if degree > 1 else along[m]
-                        for i in range(D):
-                            value = pieces[row, 1 + degree * D + i]
-                            for power in range(degree - 1, -1, -1):
-                                value = value * place + pieces[row, np.uint64(1 + power * D + i)]
-                            sums[i * BLOCK + m] += value
-                for m in range(n):
+                    _locate_along(pieces, starts, spans, buckets, rows, k, z, places, found, n, degree)
                     for i in range(D):
-                        out[np.uint64(first + m), t, i] = sums[i * BLOCK + m]
+                        for m in range(n):
+                            row, value = np.uint64(found[m]), 0.0
+                            for power in range(degree, 0, -1):
+                                value = (value + pieces[row, np.uint64(1 + power * D + i)]) * places[m]
+                            sums[i * BLOCK + m] += value + pieces[row, np.uint64(1 + i)]
+                for i in range(D):
+                    for m in range(n):
+                        out[np.uint64(first + m), t, i] = z[i * BLOCK + m] = sums[i * BLOCK + m]
+                        sums[i * BLOCK + m] = e[i]
 
     signature = (*TABLES, reading(2), reading(3), reading(2), reading(1), OUT, types.int64, types.int64)
-    return compiled_for(signature, forward, D, E, degree)
+    return compiled_for(signature, forward, degree)
 
 
 @cache
-def _backward(D: int, E: int, degree: int) -> Any:
-    Q, room = D + E, (D + E) * BLOCK
-
+def _backward(degree: int) -> Any:
     def backward(
         pieces: Array, starts: Indices, spans: Array, buckets: np.ndarray, rows: Array,
         u: Array, x_init: Array, x: Array, cotangent: Array, out: Array, start: int, stop: int,
     ) -> None:  # fmt: skip
-        z, adjoint, sums = on_stack(np.float64, room), on_stack(np.float64, room), on_stack(np.float64, room)
-        along, found, T = on_stack(np.float64, BLOCK), on_stack(np.int64, BLOCK), u.shape[1]
+        z, adjoint, sums = on_stack(np.float64, _ROOM), on_stack(np.float64, _ROOM), on_stack(np.float64, _ROOM)
+        places, pulls, found = on_stack(np.float64, BLOCK), on_stack(np.float64, BLOCK), on_stack(np.int64, BLOCK)
+        (_, T, D), Q = x.shape, rows.shape[1]
         for first in range(start * BLOCK, stop * BLOCK, BLOCK):
             n = min(BLOCK, len(u) - first)
             for t in range(T - 1, -1, -1):
-                for m in range(n):
-                    s = np.uint64(first + m)
-                    for i in range(D):
-                        z[i * BLOCK + m] = x[s, t - 1, i] if t else x_init[first + m if len(x_init) > 1 else 0, i]
-                        adjoint[i * BLOCK + m] = cotangent[s, t, i] + (sums[i * BLOCK + m] if t < T - 1 else 0.0)
-                        sums[i * BLOCK + m] = 0.0
-                    for i in range(E):
-                        z[(D + i) * BLOCK + m], sums[(D + i) * BLOCK + m] = u[s, t, i], 0.0
-                for k in range(len(rows)):
-                    _project(rows, k, Q, z, along, n)
-                    locate(pieces, starts, spans, buckets, k, along, found, n)
+                for i in range(Q):
                     for m in range(n):
-                        row, pull = np.uint64(found[m]), 0.0
-                        place = within_cell(along[m] - pieces[row, 0])
-                        for i in range(D):
-                            slope = degree * pieces[row, 1 + degree * D + i]
+                        s, at = np.uint64(first + m), i * BLOCK + m
+                        if i < D:
+                            z[at] = x[s, t - 1, i] if t else x_init[first + m if len(x_init) > 1 else 0, i]
+                            adjoint[at] = cotangent[s, t, i] + (sums[at] if t < T - 1 else 0.0)
+                        else:
+                            z[at] = u[s, t, i - D]
+                        sums[at] = 0.0
+                for k in range(len(rows)):
+                    _locate_along(pieces, starts, spans, buckets, rows, k, z, places, found, n, degree)
+                    for i in range(D):
+                        for m in range(n):
+                            row = np.uint64(found[m])
+                            slope = degree * pieces[row, np.uint64(1 + degree * D + i)]
                             for power in range(degree - 1, 0, -1):
-                                slope = slope * place + power * pieces[row, np.uint64(1 + power * D + i)]
-                            pull += slope * adjoint[i * BLOCK + m]
-                        for i in range(Q):
-                            sums[i * BLOCK + m] += pull * rows[k, i]
-                for m in range(n):
+                                slope = slope * places[m] + power * pieces[row, np.uint64(1 + power * D + i)]
+                            pulls[m] = slope * adjoint[i * BLOCK + m] + (pulls[m] if i else 0.0)
                     for i in range(Q):
+                        for m in range(n):
+                            sums[i * BLOCK + m] += pulls[m] * rows[k, i]
+                for i in range(Q):
+                    for m in range(n):
                         out[np.uint64(first + m), t, i] = sums[i * BLOCK + m]
 
     signature = (*TABLES, reading(2), reading(3), reading(2), reading(3), reading(3), OUT, types.int64, types.int64)
-    return compiled_for(signature, backward, D, E, degree)
+    return compiled_for(signature, backward, degree)

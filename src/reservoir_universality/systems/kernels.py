@@ -3,6 +3,9 @@
 `Bank` packs the weights and picks a kernel. A kernel does the tasks from `start` to `stop`, and no sum
 crosses a task, so the results do not depend on the number of threads. `x_init` has one row, or one for
 each sequence. `address` is the kind of an addressed sigmoid, all of which share one compilation.
+
+A kernel for a fixed D and E keeps a state in registers. The one for `ANY_SHAPE` up to `LARGEST_POINT` gives the same
+bits more slowly, and saves compiling a kernel for each shape of a small job.
 """
 
 from functools import cache
@@ -17,6 +20,8 @@ from .lane_curves import SLOPES, VALUES
 from .lanes import LANES, first_lanes, fma, load, registers, splat, splat_at, store, total
 
 GROUP_STATES = 64  # Components advance in groups, so that each write to the output fills whole cache lines.
+LARGEST_POINT = 12  # The largest D + E that is worth keeping in registers.
+ANY_SHAPE = 0, 0
 ROWS = 4  # Sequences that share each load of a weight in the matrix-product kernel.
 
 OUT = types.float64[:, :, ::1]
@@ -25,10 +30,9 @@ _BACKWARD = (reading(1), reading(3), reading(2), reading(3), reading(3), OUT, *[
 
 
 @cache
-def across_sequences(D: int, E: int, kind: int) -> Any:
+def across_sequences(fixed_D: int, fixed_E: int, kind: int) -> Any:
     """One sequence in each lane. `nodes` is (J, H, Q + 1 + D): each node's W, d and A."""
-    Q, activate = D + E, VALUES[kind]
-    width = Q + 1 + D
+    room, activate = fixed_D + fixed_E or LARGEST_POINT, VALUES[kind]
 
     def across(
         nodes: Array,
@@ -43,8 +47,9 @@ def across_sequences(D: int, E: int, kind: int) -> Any:
         stop: int,
     ) -> None:
         n, T, J = len(u), u.shape[1], len(e)
-        groups = -(-J // group)
-        states, inputs, z, sums = registers(GROUP_STATES), registers(Q), registers(Q), registers(D)
+        D, E = (fixed_D, fixed_E) if fixed_D else (e.shape[1], u.shape[2])
+        Q, width, groups = D + E, 2 * D + E + 1, -(-J // group)
+        states, inputs, z, sums = registers(GROUP_STATES), registers(room), registers(room), registers(room)
         for task in range(start, stop):
             row, j0 = task // groups * LANES, task % groups * group
             rows, members = min(LANES, n - row), min(group, J - j0)
@@ -77,7 +82,7 @@ def across_sequences(D: int, E: int, kind: int) -> Any:
                     for k in range(members * D):
                         out[row + lane, t, np.uint64(j0 * D + k)] = states[k * LANES + lane]
 
-    return compiled_for(_FORWARD, across, D, E, kind, LANES)
+    return compiled_for(_FORWARD, across, fixed_D, fixed_E, kind, LANES)
 
 
 @cache
@@ -200,10 +205,9 @@ def matrix_products(kind: int) -> Any:
 
 
 @cache
-def backward_across_sequences(D: int, E: int, kind: int) -> Any:
+def backward_across_sequences(fixed_D: int, fixed_E: int, kind: int) -> Any:
     """Backpropagation through time for one system: out[n, t] is the gradient in step t's [x; u]."""
-    Q, times_slope = D + E, SLOPES[kind]
-    width = Q + 1 + D
+    room, times_slope = 2 * (fixed_D + fixed_E or LARGEST_POINT), SLOPES[kind]
 
     def backward(
         nodes: Array,
@@ -218,7 +222,9 @@ def backward_across_sequences(D: int, E: int, kind: int) -> Any:
         stop: int,
     ) -> None:
         n, T = u.shape[:2]
-        gathered, z, adjoint, sums = registers(width), registers(Q), registers(D), registers(Q)
+        D, E = (fixed_D, fixed_E) if fixed_D else (x.shape[2], u.shape[2])
+        Q, width = D + E, 2 * D + E + 1
+        gathered, z, adjoint, sums = registers(room), registers(room), registers(room), registers(room)
         for row in range(start * LANES, stop * LANES, LANES):
             for k in range(D):
                 store(sums, k * LANES, splat(0.0))
@@ -251,4 +257,4 @@ def backward_across_sequences(D: int, E: int, kind: int) -> Any:
                     for i in range(Q):
                         out[row + lane, t, i] = gathered[i * LANES + lane]
 
-    return compiled_for(_BACKWARD, backward, D, E, kind, LANES)
+    return compiled_for(_BACKWARD, backward, fixed_D, fixed_E, kind, LANES)

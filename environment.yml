@@ -19,7 +19,6 @@ dependencies:
   - pyyaml>=6
   - scipy>=1.15
   - sphinx>=7.4
-  - threadpoolctl>=3.5
   - tqdm>=4.66
   - jupytext # With it, Jupyter opens a page as a notebook.
   - pip

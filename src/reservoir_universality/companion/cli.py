@@ -3,6 +3,7 @@
 It imports next to nothing, because a Ctrl-C before `main` starts would print a traceback.
 """
 
+import atexit
 import gc
 import io
 import signal
@@ -39,6 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _dispatch(arguments: Sequence[str] | None) -> int:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # Nor is there any need to look for cycles when the process ends.
     from . import commands, grammar
 
     for stream in (sys.stdout, sys.stderr):

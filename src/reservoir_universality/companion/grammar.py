@@ -14,11 +14,19 @@ COMMANDS = {
 }
 
 
+class _Version(argparse.Action):
+    """argparse's own would have every command ask Git for the commit."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *arguments: object, **options: object) -> None:
+        print(f"{parser.prog} {citation.version()} ({citation.commit()})")
+        parser.exit()
+
+
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(
         prog="reservoir-book", description=f"Build, rerun, verify and cite '{citation.TITLE}'."
     )
-    root.add_argument("--version", action="version", version=f"%(prog)s {citation.version()} ({citation.commit()})")
+    root.add_argument("--version", action=_Version, nargs=0, help="show the version and the commit, and exit")
     subparsers = root.add_subparsers(required=True, metavar="COMMAND", dest="command")
     build, run, verify, cite, init = (
         subparsers.add_parser(name, help=summary, description=summary) for name, summary in COMMANDS.items()

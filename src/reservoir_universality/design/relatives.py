@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..systems.sinusoids import SinusoidSystem
+from ..systems.sinusoids import SinusoidSystem, sinusoid_systems
 from ..systems.targets import Target
 
 
@@ -19,9 +19,7 @@ def relatives(targets: list[Target], draws: int, rng: np.random.Generator) -> li
     picks = rng.integers(len(parents), size=(4, draws))
     omega = np.array([g.frequencies for g in parents])
     frequencies = np.concatenate([omega[picks[0], :, : domain.D], omega[picks[1], :, domain.D :]], axis=2)
-    children = (
-        SinusoidSystem(domain, parents[i].amplitudes, omega, parents[j].phases)
-        for omega, i, j in zip(frequencies, picks[2], picks[3], strict=True)
-    )
+    amplitudes, phases = np.array([g.amplitudes for g in parents]), np.array([g.phases for g in parents])
+    children = sinusoid_systems(domain, amplitudes[picks[2]], frequencies, phases[picks[3]])
     M, L, P = limits * (1 + 1e-9)
     return [g for g in children if g.M <= M and g.L <= L and g.P <= P]

@@ -34,10 +34,8 @@ def first_mix(X: Array, n: int, rng: np.random.Generator) -> Array:
 
 def refine(X: Array, w: Array, v: Array, mix: Array) -> Subspace:
     """One step of subspace iteration from the basis X @ mix."""
-    from scipy.linalg import qr
-
     root_w, root_v = np.sqrt(w)[:, None], np.sqrt(v)[:, None]
-    Q = qr((mix.T @ X.T).T * root_w, mode="economic", overwrite_a=True, check_finite=False)[0]
+    Q = np.linalg.qr((mix.T @ X.T).T * root_w)[0]  # SciPy's has a pool of threads of its own, which fights NumPy's.
     lift = (Q * root_w).T @ X
     right, values, left = np.linalg.svd(lift.T * root_v, full_matrices=False)
     return Subspace(Q @ left.T / root_w, left @ lift, values, right * root_v)

@@ -53,7 +53,9 @@ class GaussianSystem(Target):
         mean_reach = domain.S * _mean_norm(domain.D, domain.q) + domain.I * _mean_norm(domain.E, domain.q)
         # A bump's gradient has Euclidean length at most exp(−1/2) / width.
         gradient = math.exp(-0.5) * domain.D ** max(0.0, 1 / domain.q - 0.5)
-        M = max(steepness.max() * mean_reach, size_of_sums(A, _bump(self._offsets(np.zeros((1, domain.Q))))[:, 0]))
+        M = max(
+            steepness.max() * mean_reach, float(size_of_sums(A, _bump(self._offsets(np.zeros((1, domain.Q))))[:, 0]))
+        )
         self._set_constants(M, gradient * float(domain.norm(steepness)), float(domain.norm(np.abs(A).sum(axis=1))))
 
     def _offsets(self, z: Array) -> Array:

@@ -6,8 +6,10 @@ from .arguments import Array, Seed, count, require_kind, require_memory
 from .domain import norm
 from .gaussians import GaussianSystem
 from .linear import LinearSystem
-from .sinusoids import SinusoidSystem
+from .sinusoids import SinusoidSystem, sinusoid_systems
 from .targets import TARGET_FLOATS, Target, TargetClass
+
+_BATCH = 2**12  # Numbers in the members that are made together.
 
 
 def random_members(G: TargetClass, n: int, rng: Seed = None, *, terms: int = 4) -> list[SinusoidSystem]:
@@ -47,7 +49,11 @@ def random_members(G: TargetClass, n: int, rng: Seed = None, *, terms: int = 4) 
     rng, terms = np.random.default_rng(rng), count("terms", terms)
     n, normal, D, Q = count("n", n), rng.standard_normal, G.domain.D, G.domain.Q
     require_memory(f"A list of {n:,} targets", (n + 2) * (2 * terms * (D + Q + 1) + TARGET_FLOATS) + 2 * D**2)
-    return [_stretched(G, normal((D, terms)), normal((terms, Q)), rng.uniform(0, 2 * np.pi, terms)) for _ in range(n)]
+    members: list[SinusoidSystem] = []
+    while size := min(n - len(members), 1 + _BATCH // (terms * Q + D * D)):
+        draws = [(normal((D, terms)), normal((terms, Q)), rng.uniform(0, 2 * np.pi, terms)) for _ in range(size)]
+        members += _stretched(G, *map(np.array, zip(*draws, strict=True)))
+    return members
 
 
 def extreme_members(G: TargetClass) -> dict[str, Target]:
@@ -84,12 +90,16 @@ def extreme_members(G: TargetClass) -> dict[str, Target]:
     gain = min((G.P - slope * domain.S) / drive.P, (G.M - slope * domain.S) / drive.M) if E else 0.0
     bump = GaussianSystem(domain, np.ones((D, 1)), [0.3 * domain.radii], [0.7 * domain.S])
     height = min(G.M / bump.M, G.L / bump.L, G.P / bump.P)
+
+    def sine(within: TargetClass, sign: float = 1.0, phase: float = 0.0) -> SinusoidSystem:
+        return _stretched(within, sign * each[None], coupled[None], np.full((1, D), phase))[0]
+
     return {
-        "one sine": _stretched(G, each, coupled, zeros),
-        "one cosine": _stretched(G, each, coupled, zeros + np.pi / 2),
-        "alternating": _stretched(G, -each, coupled, zeros),
-        "fast ripple": _stretched(TargetClass(domain, G.M, G.L, G.P / 10), each, coupled, zeros),
-        "memoryless": _stretched(TargetClass(domain, G.M, 0.0, G.P), each, coupled, zeros),
+        "one sine": sine(G),
+        "one cosine": sine(G, phase=np.pi / 2),
+        "alternating": sine(G, sign=-1.0),
+        "fast ripple": sine(TargetClass(domain, G.M, G.L, G.P / 10)),
+        "memoryless": sine(TargetClass(domain, G.M, 0.0, G.P)),
         "linear": LinearSystem(domain, slope * each, np.full((D, E), gain)),
         "constant": LinearSystem(domain, 0 * each, np.zeros((D, E)), zeros + min(G.M, G.P / D ** (1 / domain.p))),
         "bump": GaussianSystem(domain, np.full((D, 1), height), bump.centres, bump.widths),
@@ -101,15 +111,15 @@ def _for_the_state(G: TargetClass) -> float:
     return G.M * (0.9 if G.domain.E else 1.0)
 
 
-def _stretched(G: TargetClass, amplitudes: Array, frequencies: Array, phases: Array) -> SinusoidSystem:
-    """Scale the amplitudes to P, then the state's frequencies to L, then the input's to what is left of M."""
-    domain, totals = G.domain, np.abs(amplitudes).sum(axis=1)
-    amplitudes = amplitudes * min(G.P / domain.norm(totals), G.M / totals.max())
-    if not amplitudes.any():
-        return SinusoidSystem(domain, amplitudes, frequencies, phases)
-    in_state, in_input = np.split(frequencies, [domain.D], axis=1)
-    by_state, by_input = (np.abs(amplitudes) @ norm(part, domain.q) for part in (in_state, in_input))
-    state_scale = min(G.L / domain.norm(by_state), _for_the_state(G) / domain.S / by_state.max())
-    left = np.maximum(G.M - state_scale * domain.S * by_state, 0.0)
-    input_scale = np.min(left / by_input / domain.I) if domain.E else 0.0
-    return SinusoidSystem(domain, amplitudes, np.hstack([state_scale * in_state, input_scale * in_input]), phases)
+def _stretched(G: TargetClass, amplitudes: Array, frequencies: Array, phases: Array) -> list[SinusoidSystem]:
+    """For each of a stack, scale the amplitudes to P, the state's frequencies to L, and the input's to fill M."""
+    domain, totals = G.domain, np.abs(amplitudes).sum(axis=2)
+    amplitudes = amplitudes * np.minimum(G.P / domain.norm(totals), G.M / totals.max(axis=1))[:, None, None]
+    if amplitudes.any():
+        parts = np.split(frequencies, [domain.D], axis=2)
+        by_state, by_input = ((np.abs(amplitudes) @ norm(part, domain.q)[..., None])[..., 0] for part in parts)
+        state_scale = np.minimum(G.L / domain.norm(by_state), _for_the_state(G) / domain.S / by_state.max(axis=1))
+        left = np.maximum(G.M - state_scale[:, None] * domain.S * by_state, 0.0)
+        input_scale = np.min(left / by_input / domain.I, axis=1) if domain.E else state_scale
+        frequencies = frequencies * np.column_stack([state_scale, input_scale]).repeat([domain.D, domain.E], 1)[:, None]
+    return sinusoid_systems(domain, amplitudes, frequencies, phases)

@@ -45,16 +45,33 @@ class SinusoidSystem(RidgeSystem, Target):
         phi = frozen("phases", phases, K=A.shape[1])
         if not A.size:
             raise ValueError("A sum of sinusoids needs at least one term, but K = 0.")
+        self._assemble(domain, A, omega, phi, *_constants(domain, A, omega, phi))
+
+    def _assemble(self, domain: Domain, A: Array, omega: Array, phi: Array, *constants: Array) -> None:
         super().__init__(A, omega, phi, np.zeros(domain.D))
-        sizes, reach, in_state = np.abs(A), domain.dual_norm(omega), np.abs(omega[:, : domain.D])
-        M = max((sizes @ reach).max(), size_of_sums(A, np.sin(phi)))
-        L = min(float(domain.norm(sizes @ norm(in_state, domain.q))), operator_norm_bound(sizes @ in_state, domain))
-        # Each sine is largest at the end of its range that is nearest to a crest. Adding the angles first
-        # would lose a reach that is small beside the phase.
-        sine, cosine = np.abs(np.sin(phi)), np.abs(np.cos(phi))
-        peaks = np.where(reach < np.arctan2(cosine, sine), sine * np.cos(reach) + cosine * np.sin(reach), 1.0)
         self._set(domain=domain, amplitudes=A, frequencies=omega, phases=phi)
-        self._set_constants(M, L, float(domain.norm(sizes @ peaks)))
+        self._set_constants(*constants)
 
     def spectrum(self, output: int, N: int, rng: np.random.Generator) -> Spectrum:
         return Spectrum(self.amplitudes[output], self.frequencies, self.phases)
+
+
+def _constants(domain: Domain, A: Array, omega: Array, phi: Array) -> tuple[Array, Array, Array]:
+    """M, L and P, for one system or a stack of them."""
+    sizes, reach, in_state = np.abs(A), domain.dual_norm(omega), np.abs(omega[..., : domain.D])
+    # Each sine is largest at the end of its range that is nearest to a crest. Adding the angles first
+    # would lose a reach that is small beside the phase.
+    sine, cosine = np.abs(np.sin(phi)), np.abs(np.cos(phi))
+    peaks = np.where(reach < np.arctan2(cosine, sine), sine * np.cos(reach) + cosine * np.sin(reach), 1.0)
+    speeds, slopes, heights = ((sizes @ each[..., None])[..., 0] for each in (reach, norm(in_state, domain.q), peaks))
+    M = np.maximum(speeds.max(axis=-1), size_of_sums(A, np.sin(phi)))
+    return M, np.minimum(norm(slopes, domain.p), operator_norm_bound(sizes @ in_state, domain)), norm(heights, domain.p)
+
+
+def sinusoid_systems(domain: Domain, A: Array, omega: Array, phi: Array) -> list[SinusoidSystem]:
+    """A system for each entry of these stacks, which are not checked. Their constants are worked out together."""
+    systems = [SinusoidSystem.__new__(SinusoidSystem) for _ in A]
+    for g, *parts in zip(systems, A, omega, phi, *_constants(domain, A, omega, phi), strict=True):
+        g._assemble(domain, *parts)
+        g.__setstate__(vars(g))  # This seals it, with copies of its arrays.
+    return systems

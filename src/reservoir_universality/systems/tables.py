@@ -118,24 +118,30 @@ def _sweep(starts: Indices, order: Indices, nodes: Array, weights: Array, sums: 
 
     A ramp's two nodes nearly cancel, so the sums are compensated: their error stays near one rounding of the terms.
     """
-    columns = weights.shape[1]
+    columns, width = weights.shape[1], 2 * weights.shape[1]
     for k in range(len(starts) - 1):
-        for c in range(2 * columns):
+        for row in range(starts[k] + 1, starts[k + 1]):  # A pass of its own, so that the scattered reads overlap.
+            i = np.uint64(order[row - k - 1])
+            pieces[row, 0] = nodes[1, i]
+            for c in range(columns):
+                pieces[row, 1 + c], pieces[row, 1 + columns + c] = (
+                    weights[i, c] * nodes[2, i],
+                    weights[i, c] * nodes[1, i],
+                )
+        for c in range(width):
             sums[0, c] = sums[1, c] = 0.0
         for sweeping in range(2):
             for row in range(starts[k] + 1, starts[k + 1]):
-                i = order[row - k - 1]
-                sign = (1.0 if nodes[1, i] > 0 else -1.0) if sweeping else (0.0 if nodes[1, i] > 0 else 1.0)
-                pieces[row, 0] = nodes[0, i]
-                for c in range(2 * columns):
-                    term = sign * (
-                        weights[i, c] * nodes[2, i] if c < columns else weights[i, c - columns] * nodes[1, i]
-                    )
+                sign = (1.0 if pieces[row, 0] > 0 else -1.0) if sweeping else (0.0 if pieces[row, 0] > 0 else 1.0)
+                for c in range(width):
+                    term = sign * pieces[row, 1 + c]
                     total = sums[0, c] + term
                     part = total - sums[0, c]
                     sums[1, c] += (sums[0, c] - (total - part)) + (term - part)
                     sums[0, c] = total
                     pieces[row if sweeping else starts[k], 1 + c] = total + sums[1, c]
+        for row in range(starts[k] + 1, starts[k + 1]):
+            pieces[row, 0] = nodes[0, np.uint64(order[row - k - 1])]
 
 
 def of_relus(table: Indices, nodes: Array, weights: Array) -> Tables:

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -45,7 +45,7 @@ class Target(System):
         """How many terms `spectrum` makes for N draws, beyond those that the target holds already."""
         return 0
 
-    def _set_constants(self, M: float, L: float, P: float) -> None:
+    def _set_constants(self, M: Any, L: Any, P: Any) -> None:
         if not all(map(math.isfinite, (M, L, P))):
             raise ValueError(f"The target's constants overflow: M = {M:g}, L = {L:g} and P = {P:g}. Scale it down.")
         self._set(M=float(M), L=float(L), P=float(P))
@@ -76,20 +76,20 @@ def require_target(g: object) -> None:
         )
 
 
-def size_of_sums(weights: Array, terms: Array) -> float:
-    """An upper bound for the largest entry of |weights @ terms|, also where its terms cancel."""
-    rounding = np.abs(weights) @ np.abs(terms) * (2.0**-52 * (2 * len(terms) - 2))
-    return float((np.abs(weights @ terms) + rounding).max())
+def size_of_sums(weights: Array, terms: Array) -> Array:
+    """An upper bound for the largest entry of |weights @ terms|, also where its terms cancel. Both may be stacks."""
+    rounding = np.abs(weights) @ np.abs(terms[..., None]) * (2.0**-52 * (2 * terms.shape[-1] - 2))
+    return (np.abs(weights @ terms[..., None]) + rounding).max(axis=(-2, -1))
 
 
-def operator_norm_bound(matrix: Array, domain: Domain) -> float:
-    """An upper bound for a matrix as a map between p-norms; exact for p = 1, 2 and ∞."""
+def operator_norm_bound(matrix: Array, domain: Domain) -> Array:
+    """An upper bound for a matrix, or each of a stack, as a map between p-norms; exact for p = 1, 2 and ∞."""
     if not matrix.size:
-        return 0.0
+        return np.zeros(matrix.shape[:-2])
     if domain.p == 2:
-        return float(np.linalg.norm(matrix, 2))
-    riesz_thorin = np.linalg.norm(matrix, 1) ** (1 / domain.p) * np.linalg.norm(matrix, np.inf) ** (1 / domain.q)
-    return float(min(riesz_thorin, domain.norm(norm(matrix, domain.q))))
+        return np.linalg.svdvals(matrix)[..., 0]
+    by_columns, by_rows = (np.abs(matrix).sum(axis=axis).max(axis=-1) for axis in (-2, -1))
+    return np.minimum(by_columns ** (1 / domain.p) * by_rows ** (1 / domain.q), norm(norm(matrix, domain.q), domain.p))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ..measure.maps import sup_norm
 from ..systems.arguments import (
@@ -153,9 +152,7 @@ def _candidates(probe: Probe, tolerance: float, misses: list[float]) -> Iterator
             break
         points = chebyshev_points(domain, samples_for(domain, bandwidth), rng)
         for aim in (tolerance, tolerance / 4):  # A near miss is worth a second try.
-            # NumPy and SciPy each bring a pool of threads, and the two fight when their calls alternate.
-            with threadpool_limits(1):
-                fit = fit_sinusoids(frequencies, points, probe(points), domain, aim)
+            fit = fit_sinusoids(frequencies, points, probe(points), domain, aim)
             misses.append(fit if isinstance(fit, float) else probe.residual(fit))
             if isinstance(fit, float) or not tolerance < misses[-1] < 3 * tolerance:
                 break

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.linalg import block_diag, cho_factor, cho_solve
+from scipy.linalg import block_diag
 
 from ..systems.arguments import Array
 from ..systems.domain import Domain
@@ -59,7 +59,7 @@ def fit_sinusoids(
             weighted = right[np.r_[on, K + on]] * scales[:, None]
             gram = weighted.T @ weighted
             gram[np.diag_indices_from(gram)] += (ridge / strengths) ** 2 + 1e-14 * gram.diagonal()
-            solution = scales * (weighted @ cho_solve(cho_factor(gram, check_finite=False), target))
+            solution = scales * (weighted @ np.linalg.solve(gram, target))
             coefficients = solution[: len(on)] + 1j * solution[len(on) :]
             keep = np.abs(coefficients) >= min(1e-3 * tolerance, np.abs(coefficients).max())
             on, coefficients, sizes = on[keep], coefficients[keep], np.abs(coefficients[keep])

@@ -10,12 +10,15 @@ from pathlib import Path
 
 SECTIONS = {
     "run": "simulation.measure",
+    "tables": "tables.measure",
+    "processors": "processors.measure",
     "sup_distance": "distances.against_evolution",
     "general_path": "distances.general_path",
     "gradient": "distances.gradient",
     "worst_input": "distances.against_random_inputs",
     "growth": "growth.measure",
     "design": "design.table",
+    "start": "book.start",
     "book": "book.measure",
 }
 RECORD = Path(__file__).parents[1] / "book" / "benchmarks.json"

@@ -2,17 +2,21 @@
 
 import os
 import re
+import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
 
+from .timing import side_by_side
+
 COMMAND = str(Path(sys.executable).with_name("reservoir-book"))
-FIRST_RUN = "import reservoir_universality as ru; ru.run(ru.Network([[1.]], [[.5]], [[1.]], [0.], [0.]), [1., 0.])"
+README = Path(__file__).parents[1] / "README.md"
 
 
 def watch(command: list[str], folder: Path) -> tuple[float, float, str]:
@@ -43,10 +47,25 @@ def measure() -> Iterator[dict]:
         for job, command in {
             "build, after an edit to prose": [COMMAND, "build"],
             "run 5": [COMMAND, "run", "5"],
-            "cite": [COMMAND, "cite", "38"],
-            "start Python, import the library and run a small network": [sys.executable, "-c", FIRST_RUN],
         }.items():
             with (folder / "book" / "index.md").open("a") as index:
                 index.write("\nOne more sentence.\n")
             elapsed, peak, _ = watch(command, folder)
             yield {"Job": job, "Seconds": elapsed, "Peak MB": peak}
+
+
+def start() -> Iterator[dict]:
+    example = [sys.executable, "-c", README.read_text("utf-8").split("```python")[1].split("```")[0]]
+    jobs = {
+        "import NumPy": [sys.executable, "-c", "import numpy"],
+        **{f"reservoir-book {words}": [COMMAND, *words.split()] for words in ("--help", "cite 38", "run 5 --list")},
+        "The README's example": example,
+    }
+    with tempfile.TemporaryDirectory() as name:
+        options = {"env": os.environ | {"NUMBA_CACHE_DIR": name}, "cwd": name, "check": True, "capture_output": True}
+        began = time.perf_counter()
+        subprocess.run(example, **options)
+        cold = time.perf_counter() - began
+        times = side_by_side(*(partial(subprocess.run, command, **options) for command in jobs.values()), rounds=9)
+    for job, elapsed in zip([*jobs, "The same, with nothing compiled"], [*times, cold], strict=True):
+        yield {"Job": job, "Seconds": elapsed, "Over NumPy's": elapsed / times[0]}

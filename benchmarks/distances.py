@@ -1,5 +1,7 @@
 """`sup_distance` against differential evolution, and the search for an input against JAX and against chance."""
 
+import copy
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -10,60 +12,75 @@ from scipy.optimize import differential_evolution
 import reservoir_universality as ru
 from reservoir_universality.measure.worst_input import Race
 
-from .timing import peak_megabytes, seconds
+from .timing import peak_megabytes, seconds, side_by_side
 
 SHAPES, SEEDS, T = [(1, 1, 4096), (2, 1, 256), (2, 2, 64)], range(1000, 1005), 20
 
 
-def pair(D: int, E: int, N: int, seed: int) -> tuple[ru.SinusoidSystem, ru.Network]:
-    g = ru.random_members(ru.TargetClass(ru.Domain(D, E), M=2.0, L=0.6, P=0.8), 1, seed)[0]
+def pair(D: int, E: int, N: int, seed: int, p: float = math.inf) -> tuple[ru.SinusoidSystem, ru.Network]:
+    g = ru.random_members(ru.TargetClass(ru.Domain(D, E, p=p), M=2.0, L=0.6, P=0.8), 1, seed)[0]
     return g, ru.approximate(g, N, 2.0, seed)
 
 
-def evolve(g: ru.SinusoidSystem, f: ru.Network, seed: int) -> float:
-    W, A = np.ascontiguousarray(f.W), np.ascontiguousarray(f.A)
+def evolve(g: Any, f: ru.Network, seed: int) -> float:
+    """SciPy's search of the plain formulas. Points outside a ball are moved onto it."""
+    W, A, p = np.ascontiguousarray(f.W), np.ascontiguousarray(f.A), g.domain.p
 
     def closeness(z: np.ndarray) -> np.ndarray:
-        target = g.amplitudes @ np.sin(g.frequencies @ z + g.phases[:, None])
-        return -np.abs(target - A @ np.maximum(W @ z + f.d[:, None], 0) - f.e[:, None]).max(axis=0)
+        if p < math.inf:
+            z = np.vstack([part / np.maximum(np.linalg.norm(part, p, axis=0), 1) for part in (z[: g.D], z[g.D :])])
+        if isinstance(g, ru.GaussianSystem):
+            terms = np.exp(((z - g.centres[:, :, None]) ** 2).sum(axis=1) / (-2 * g.widths[:, None] ** 2))
+        else:
+            terms = np.sin(g.frequencies @ z + g.phases[:, None])
+        hidden = W @ z
+        hidden += f.d[:, None]
+        return -np.linalg.norm(g.amplitudes @ terms - A @ f.activation(hidden) - f.e[:, None], p, axis=0)
 
     box = [(-1, 1)] * g.domain.Q
     return -differential_evolution(closeness, box, vectorized=True, updating="deferred", polish=False, rng=seed).fun
 
 
+def compare(pairs: list[tuple[Any, ru.Network]]) -> dict:
+    """Each call gets a copy of the network, so that it pays for its tables."""
+    rows = []
+    for seed, (g, f) in enumerate(pairs):
+
+        def ours(g: Any = g, f: ru.Network = f) -> ru.Distance:
+            return ru.sup_distance(g, copy.copy(f), g.domain)
+
+        gap, guess = ours(), evolve(g, f, seed)
+        assert gap.converged and guess <= gap.upper
+        rows.append((*side_by_side(ours, partial(evolve, g, f, seed), rounds=3), max(0.0, 1 - guess / gap.lower)))
+    mine, rival, shortfalls = np.transpose(rows)
+    return {
+        "Ours, ms": 1e3 * np.median(mine),
+        "Share of SciPy's time": np.median(mine / rival),
+        "Worst share": np.max(mine / rival),
+        "SciPy's shortfall, %": 100 * max(shortfalls),
+        "Our MB": peak_megabytes(ours),
+    }
+
+
 def against_evolution() -> Iterator[dict]:
-    for shape in SHAPES:
-        times, shortfalls = [], []
-        for seed in SEEDS:
-            g, f = pair(*shape, seed)
-            ours, theirs = partial(ru.sup_distance, g, f, g.domain), partial(evolve, g, f, seed)
-            gap, guess = ours(), theirs()
-            assert gap.converged and guess <= gap.upper
-            times.append((seconds(ours, 0.1), seconds(theirs, 0.1, least=1)))
-            shortfalls.append(max(0.0, 1 - guess / gap.lower))
-        mine, rival = np.transpose(times)
-        yield {
-            "D, E, N": ", ".join(map(str, shape)),
-            "Ours, ms": 1e3 * np.median(mine),
-            "SciPy, ms": 1e3 * np.median(rival),
-            "Times faster": np.median(rival / mine),
-            "SciPy's shortfall, %": 100 * max(shortfalls),
-            "Our MB": peak_megabytes(ours),
-        }
+    for D, E, N in [*SHAPES, (1, 3, 200), (3, 1, 100)]:
+        for p in (math.inf, 1, 2, 3.5)[: 1 if D + E == 2 else 4]:
+            yield {"D, E, N": f"{D}, {E}, {N}", "p": f"{p:g}".replace("inf", "∞")} | compare(
+                [pair(D, E, N, seed, p) for seed in range(1000, 1007)]
+            )
 
 
 def general_path() -> Iterator[dict]:
-    sines, bump = (
-        pair(1, 1, 1, 0)[0],
-        ru.GaussianSystem(ru.Domain(), [[0.5, -0.3]], [[0.3, 0], [-0.5, 0.4]], [0.7, 0.5]),
-    )
-    fitted, sigmoid = ru.fit_target(lambda x, u: 0.5 * np.tanh(x + u), ru.Domain()), ru.Logistic(64)
-    cases = [("Sinusoids", sines, sigmoid), ("Fitted tanh", fitted, None), ("Fitted tanh", fitted, sigmoid)]
-    for name, g, activation in [*cases, ("Gaussian bumps", bump, None), ("Gaussian bumps", bump, sigmoid)]:
-        call = partial(ru.sup_distance, g, ru.approximate(g, 4096, rng=0, activation=activation), g.domain)
-        gap, kind = call(), "logistic, Λ = 64" if activation else "ReLU"
-        row = {"Target, N = 4096": name, "Activation": kind, "ms": 1e3 * seconds(call), "Boxes": gap.boxes}
-        yield row | {"Within 1%": gap.converged, "MB": peak_megabytes(call)}
+    targets = {
+        "Sinusoids": pair(1, 1, 1, 0)[0],
+        "Fitted tanh": ru.fit_target(lambda x, u: 0.5 * np.tanh(x + u), ru.Domain()),
+        "Fitted product": ru.fit_target(lambda x, u: 0.4 * x * np.cos(2 * u) + 0.3 * u / (1 + x * x), ru.Domain()),
+        "Gaussian bumps": ru.GaussianSystem(ru.Domain(), [[0.4, -0.35]], [[-0.2, 0.1], [0.5, -0.6]], [0.6, 0.8]),
+    }
+    for name, g in targets.items():
+        for kind, activation in (("ReLU", None), ("logistic, Λ = 64", ru.Logistic(64))):
+            pairs = [(g, ru.approximate(g, 4096, rng=seed, activation=activation)) for seed in SEEDS]
+            yield {"Target, N = 4096": name, "Activation": kind} | compare(pairs)
 
 
 def gradient() -> Iterator[dict]:

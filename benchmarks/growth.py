@@ -29,6 +29,7 @@ def fitted_readout(samples: int) -> Callable[[], object]:
 
 
 JOBS: list[tuple[str, int, Callable[[int], Callable[[], object]]]] = [
+    ("random_members: targets", 1000, lambda n: partial(ru.random_members, G, n, 0)),
     ("approximate: N", 4096, lambda N: partial(ru.approximate, g, N, 2.0, 0)),
     ("locate: N", 4096, lambda N: partial(ru.Covering(G.domain, 2.0, N, 0.02).locate, ru.approximate(g, N, 2.0, 0))),
     ("readout: N", 4096, readout),
@@ -36,6 +37,7 @@ JOBS: list[tuple[str, int, Callable[[int], Callable[[], object]]]] = [
     ("cascade: order", 8, lambda order: partial(ru.run, ru.cascade(ru.approximate(g, 4096, rng=0), None, order), u)),
     ("SigSAS: states", 1000, sigsas),
     ("design_reservoir: targets", 2000, lambda n: partial(ru.design_reservoir, F2.sample(n, 0), 64)),
+    ("error_floor: targets", 200, lambda n: partial(ru.error_floor, F2.sample(n, 0), 64)),
     ("fit_readout: samples", 16_000, fitted_readout),
 ]
 

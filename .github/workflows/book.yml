@@ -25,6 +25,17 @@ jobs:
         with:
           path: _build/html
 
+  # The kernels are compiled for the reader's processor, and this one has other vector instructions.
+  arm:
+    runs-on: macos-15
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: make test
+
   publish:
     if: github.event_name == 'push'
     needs: build

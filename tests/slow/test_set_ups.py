@@ -82,19 +82,45 @@ import numpy as np, reservoir_universality as ru
 domain, rng = ru.Domain(D=2), np.random.default_rng(0)
 G = ru.TargetClass(domain, 2.0, 0.6, 0.8)
 g = ru.random_members(G, 1, rng)[0]
-for activation in (ru.ReLU(), ru.Logistic(900.0), ru.NormalCDF(9.0)):
-    f = ru.approximate(g, 9, G.M, rng, activation=activation)
-    gap = ru.sup_distance(g, f, domain, rtol=0.2)
-    print(gap.lower, gap.upper, f.jacobian([0.1, 0.2], [0.3]).sum(), ru.sup_norm(ru.Graft(g, 0.1), domain, 0.5).upper)
-    for shape in [(3, 1), (700, 1), (40, 30, 1)]:  # One for each forward kernel.
-        print(ru.run(f, rng.uniform(-1, 1, shape))[..., :3, :].sum(), ru.run(g, rng.uniform(-1, 1, shape)).sum())
+for activation in (ru.ReLU(), ru.Logistic(20.0), ru.NormalCDF(9.0)):
+    for N in (3, 40):  # Node by node, and by tables.
+        f = ru.approximate(g, N, G.M, rng, activation=activation)
+        gap = ru.sup_distance(g, f, domain, rtol=0.3)
+        print(gap.lower, gap.upper, f.jacobian([0.1, 0.2], [0.3]).sum())
+        for shape in [(3, 1), (1100, 1), (20, 9, 1)]:
+            print(ru.run(f, rng.uniform(-1, 1, shape))[..., :3, :].sum())
+print(ru.sup_norm(ru.Graft(g, 0.1), domain, 0.5).upper, ru.run(g, rng.uniform(-1, 1, (20, 9, 1))).sum())
+for D, H, n, T in [(2, 300, 1, 300), (2, 300, 40, 90), (21, 30, 5, 3)]:  # One for each dense kernel.
+    A, B, C = rng.normal(size=(D, H)) / H, rng.normal(size=(H, D)) / D, rng.normal(size=(H, 1))
+    print(ru.run(ru.Network(A, B, C, C[::-1, 0], np.ones(D)), rng.uniform(-1, 1, (n, T, 1))).sum())
 print(ru.SplineReservoir([[0.5, 1.0]], [0.0], [3], [[0, 0], [1, 0], [1.5, 0]], [[1.0, 0.0]], [0.0])(0.3, 1.5)[0])
 """
 
 
-def test_without_the_compiler_the_numbers_are_the_same():
-    plain, compiled = (np.array(python(NUMBERS, NUMBA_DISABLE_JIT=off).split(), float) for off in "10")
-    np.testing.assert_allclose(plain, compiled, rtol=1e-9)
+@pytest.mark.parametrize("setting", [{"NUMBA_DISABLE_JIT": "1"}, {"NUMBA_CPU_NAME": "generic"}])
+def test_the_numbers_are_the_same_without_the_compiler_and_on_another_processor(setting):
+    there, here = (np.array(python(NUMBERS, **settings).split(), float) for settings in (setting, {}))
+    np.testing.assert_allclose(there, here, rtol=1e-9)
+
+
+@pytest.mark.parametrize("words", ["--help", "cite 38", "run 5 --list"])
+def test_quick_commands_load_nothing_heavy(words):
+    code = f"""
+import contextlib, sys
+from reservoir_universality.companion.cli import main
+with contextlib.suppress(SystemExit):
+    assert main({words.split()}) == 0
+print("loaded:", *{{"numpy", "numba", "scipy", "matplotlib", "papermill", "sphinx.application"}} & set(sys.modules))
+"""
+    output = python(code).splitlines()
+    assert len(output) > 5 and output[-1] == "loaded:"
+
+
+def test_the_readme_example_needs_no_compiler_the_second_time(tmp_path):
+    example = (Path(__file__).parents[2] / "README.md").read_text("utf-8").split("```python")[1].split("```")[0]
+    code = f"{example}\nimport sys; print('numba.np.linalg' in sys.modules or 'scipy.linalg' in sys.modules)"
+    first, second = (python(code, NUMBA_CACHE_DIR=str(tmp_path)).split() for _ in range(2))
+    assert first[:3] == second[:3] and (first[3], second[3]) == ("True", "False")
 
 
 def test_a_large_run_leaves_the_start_method_to_the_program():

@@ -9,10 +9,11 @@ from references import TARGET_KINDS, iterate, network, target
 # Between them these reach every kernel, with ragged tiles and panels.
 SHAPES = [
     (1, 1, 1, 8, 1, 16),
-    (1, 2, 1, 301, 1, 90),
-    (1, 2, 1, 301, 77, 9),
-    (150, 1, 1, 19, 15, 7),
-    (70, 2, 1, 37, 1, 11),
+    (3, 2, 3, 9, 19, 4),
+    (1, 2, 1, 301, 1, 400),
+    (1, 2, 1, 301, 77, 90),
+    (150, 1, 1, 19, 15, 40),
+    (70, 2, 1, 37, 1, 40),
     (2, 21, 3, 45, 19, 5),
     (1, 2, 0, 5, 3, 4),
 ]

@@ -83,7 +83,12 @@ def terms(kind, K):
 
 
 def enclosure(network):
-    return call(ru.sup_distance, network, network, ru.Domain(network.D), max_boxes=30)
+    return call(ru.sup_distance, network, wide(network.D), ru.Domain(network.D), max_boxes=30)
+
+
+def drawn_enclosure(space, N):
+    target = ru.random_members(ru.TargetClass(space, 2.0, 0.6, 0.8), 1, rng=0)[0]
+    return call(ru.sup_distance, target, ru.approximate(target, N, rng=0), space, max_boxes=30)
 
 
 def search(stages):
@@ -130,6 +135,8 @@ REQUESTS = {
     "run": (4 * 10**4, 10**8, lambda T: call(ru.run, wide(100), ones(T, 1))),
     "run, readout": (4 * 10**4, 10**8, lambda T: call(ru.run, f, ones(T, 1), readout=ones(100, 1))),
     "run, bank": (100, 10**5, lambda J: call(ru.run, ru.concatenate([wide(1, 4000)] * J), ones(10, 1))),
+    "run, tables": (40_000, None, lambda N: call(ru.run, ru.approximate(g, N, rng=0), ones(10, 1))),
+    "run, tables, long": (10**6, None, lambda T: call(ru.run, ru.approximate(g, 64, rng=0), noise(T, 1))),
     "run, mixture": (10**4, 10**7, lambda T: call(ru.run, ru.concatenate([wide(100), g]), ones(T, 1))),
     "run, one step": (10**4, 10**7, lambda n: call(ru.run, ru.EchoStateNetwork(100, rng=0), ones(n, 1, 1))),
     "run, designed": (10**4, 10**7, lambda n: call(ru.run, designed(), ones(n, 30, 1))),
@@ -152,6 +159,8 @@ REQUESTS = {
     "UniversalReservoir.readout, bumps": (20_000, 10**7, lambda N: readout(bumps(30), N)),
     "sup_distance": (10**5, None, lambda H: call(ru.sup_distance, g, wide(1, H), domain, max_boxes=10)),
     "sup_distance, D = 30": (3000, 500_000, lambda H: enclosure(wide(30, H))),
+    "sup_distance, p = 1": (4000, None, lambda N: drawn_enclosure(ru.Domain(4, p=1), N)),
+    "sup_distance, p = 2": (3000, None, lambda N: drawn_enclosure(ru.Domain(6, p=2), N)),
     "sup_norm": (700, 10**5, lambda D: call(ru.sup_norm, wide(D, 1), ru.Domain(D), max_boxes=1)),
     "filter_distance": (400, 10**6, lambda T: call(ru.filter_distance, g, f, domain, T, 0)),
     "filter_distance, effort": (30, 10**6, lambda effort: call(ru.filter_distance, g, f, domain, 10, 0, effort=effort)),

@@ -113,3 +113,13 @@ def test_terms_that_cancel_do_not_raise_the_lower_end():
     g = ru.GaussianSystem(ru.Domain(E=0), [[1e6, 1e-10, -1e6]], [[0.0]] * 3, [1.0] * 3)
     gap = ru.sup_norm(g, g.domain, max_boxes=100)
     assert gap.lower <= 1e-10 <= gap.upper
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [[[0.3, 0.2, 0.1, 0.02, 0.03], [0.3, 0.2, 0.2, -0.1, -0.1]], [[0.1] * 3 + [0.02] * 2, [0.1] * 3 + [-0.05] * 2]],
+)
+def test_a_constant_output_does_not_keep_the_others_from_cancelling(rows):
+    W, domain = np.vstack([np.zeros(5), rows]), ru.Domain(3, 2, I=5.0)
+    g = ru.LinearSystem(domain, W[:, :3], W[:, 3:])
+    assert assert_encloses(g, ru.approximate(g, 1000, rng=0), domain, np.random.default_rng(0)).converged

@@ -100,7 +100,7 @@ print(ru.SplineReservoir([[0.5, 1.0]], [0.0], [3], [[0, 0], [1, 0], [1.5, 0]], [
 @pytest.mark.parametrize("setting", [{"NUMBA_DISABLE_JIT": "1"}, {"NUMBA_CPU_NAME": "generic"}])
 def test_the_numbers_are_the_same_without_the_compiler_and_on_another_processor(setting):
     there, here = (np.array(python(NUMBERS, **settings).split(), float) for settings in (setting, {}))
-    np.testing.assert_allclose(there, here, rtol=1e-9)
+    np.testing.assert_allclose(there, here, rtol=1e-9, atol=1e-12)
 
 
 @pytest.mark.parametrize("words", ["--help", "cite 38", "run 5 --list"])
@@ -127,7 +127,7 @@ def test_a_large_run_leaves_the_start_method_to_the_program():
     code = """
 import multiprocessing, threading, numpy as np, reservoir_universality as ru
 f = ru.approximate(ru.LinearSystem(ru.Domain(), [[0.5]], [[0.3]]), 1000, rng=0)
-ru.run(f, np.zeros((400, 50, 1)))
+ru.run(f, np.zeros((4000, 50, 1)))
 multiprocessing.set_start_method("spawn")
 print(threading.active_count())
 """

@@ -94,23 +94,24 @@ def test_networks_with_no_shared_directions_build_no_tables():
 
 
 @pytest.mark.parametrize("memory", [0.0, 0.6, 0.9, 1.0])
-@pytest.mark.parametrize("n", [1, 3])
-def test_a_long_run_is_its_steps_to_the_last_bit(memory, n):
+@pytest.mark.parametrize(("n", "T"), [(1, 2**17 + 9), (3, 2100), (2, 1024)])
+def test_a_long_run_is_its_steps_to_the_last_bit(memory, n, T):
     """With a memory of 1 the map is an integrator, on which no guessed state is right."""
     rng, sides = np.random.default_rng(5), np.resize([1.0, -1.0], 200)[:, None]
     f = ru.Network(sides.T / 100, memory * sides, 0.1 * sides, rng.normal(0, 1e-3, 100).repeat(2) * sides[:, 0], [0.0])
-    u, x = rng.uniform(-1, 1, (n, 2100, 1)), rng.normal(size=(n, 1))
+    u, x = rng.uniform(-1, 1, (n, T, 1)), rng.normal(size=(n, 1))
     states = ru.run(f, u, x)
     assert f._runs_by_tables and np.ptp(states) > 0.1
     assert np.array_equal(states, f(np.concatenate([x[:, None], states[:, :-1]], axis=1), u))
 
 
-@given(seeds, st.sampled_from(["spread", "whole", "crowded", "far"]))
+@given(seeds, st.sampled_from(["spread", "whole", "zero", "crowded", "far"]))
 def test_a_table_is_the_sum_of_its_relus(seed, kind):
     rng = np.random.default_rng(seed)
     table, scale = np.r_[0, 1, 2, rng.integers(2, size=60)], rng.choice([-2.0, -1.0, 0.5, 1.0], 63)
     spread = rng.normal(size=63)
-    knot = {"spread": spread, "whole": spread.round(), "crowded": spread**9, "far": np.r_[-1e15, spread[1:]]}[kind]
+    knots = {"whole": spread.round(), "zero": 0 * spread, "crowded": spread**9, "far": np.r_[-1e15, spread[1:]]}
+    knot = knots.get(kind, spread)
     scale[0] = -abs(scale[0])
     weights, t = rng.normal(size=(63, 2)), np.r_[knot[1:], rng.normal(0, 3, 99)]
     hidden = np.maximum(scale * (t[:, None] - knot), 0)
@@ -133,3 +134,37 @@ def test_the_sine_is_accurate_at_every_size():
     z = np.r_[near_zeros, np.geomspace(1e-300, 1e300, 200), np.linspace(-9, 9, 301), np.geomspace(9, 3e6, 301) * -1]
     for found, exact in ((sine(z[:, None]), mpmath.sin), (sine.jacobian(z[:, None]), mpmath.cos)):
         np.testing.assert_allclose(found.ravel(), [float(exact(x)) for x in z], rtol=1e-15, atol=0)
+
+
+def line_network(A, W, d, activation=None):
+    return ru.Network([A], np.array(W)[:, None], np.empty((len(A), 0)), d, [0.0], activation)
+
+
+@given(seeds)
+def test_a_network_without_biases_has_all_its_knots_at_zero(seed):
+    rng, x = np.random.default_rng(seed), np.array([[-1.0], [0.0], [1.0]])
+    f = line_network(rng.normal(size=128), rng.choice([-1.0, 1.0], 128), np.zeros(128))
+    np.testing.assert_allclose(f(x), np.maximum(x @ f.W.T, 0) @ f.A.T, atol=1e-13)
+    np.testing.assert_allclose(f.jacobian(x)[:, 0], ((x @ f.W.T > 0) * f.A) @ f.W, atol=1e-13)
+    gap = ru.sup_norm(f, ru.Domain(E=0))
+    assert gap.lower <= np.abs(f(x)).max() <= gap.upper
+
+
+class Sudden(ru.Sigmoid):
+    lipschitz, curvature = 500.0, 3.9e5
+
+    @staticmethod
+    def value(z):
+        return (1 + np.tanh(1000 * z)) / 2
+
+    @staticmethod
+    def slope(z):
+        return 500 * (1 - np.tanh(1000 * z) ** 2)
+
+
+def test_extreme_nodes_cost_no_digits():
+    ones, sides = np.ones(128), np.resize([1.0, -1.0], 128)
+    dead = line_network(np.linspace(0.1, 1, 128), -ones, np.r_[-1e30 * np.arange(1, 9), ones[8:]])
+    assert dead([0.5]) == pytest.approx(dead.A[0, 8:].sum() / 2, rel=1e-14)
+    assert line_network(ones / 128, ones, 3e17 * ones, ru.Logistic(1.0))([0.0]) == 1
+    assert line_network(sides / 64, ones, 0.02 * sides, Sudden(1.0))([0.0]) == pytest.approx(1)

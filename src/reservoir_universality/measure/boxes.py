@@ -13,9 +13,10 @@ import numpy as np
 
 from ..systems.arguments import Array
 from ..systems.compiled import compiled, inlined
-from ..systems.lanes import LANES, add_to, fma, load, magnitude, splat, store, where_less
+from ..systems.lanes import LANES, add_to, fma, load, magnitude, splat, store
 
-UPPER, SEARCH, ORIGIN, CENTRE = range(4)  # ORIGIN is a child's number in the batch that made it.
+# HOPE is roughly the size at that point, and ORIGIN a child's number in the batch that made it.
+UPPER, HOPE, SEARCH, ORIGIN, CENTRE = range(5)
 LEVEL, REMAINDER, SLOPES = range(3)
 HALVINGS, CHILDREN = 4, 16
 
@@ -92,9 +93,9 @@ def keep_open(
                 slope = load(sums, at + (SLOPES + i) * CHILDREN)
                 value = fma(slope, load(centres, (b * Q + i) * CHILDREN + child), value)
                 spread = fma(magnitude(slope), radii[b, i], spread)
-            store(sums, at, where_less(value, 0.0, -1.0, 1.0))
+            store(sums, at, value)
             store(sums, at + REMAINDER * CHILDREN, magnitude(value) + spread)
-        for child in range(born):  # Each output's level is now its sign, and its remainder a bound for its size.
+        for child in range(born):  # Each output's level is now its value, and its remainder a bound for its size.
             upper = sums[b, 0, REMAINDER, child]
             if rows > 1:
                 powers = 0.0
@@ -107,7 +108,9 @@ def keep_open(
             if upper <= level:
                 closed = upper if upper > closed else closed
                 continue
-            in_state = in_input = 0.0
+            in_state = in_input = hope = 0.0
+            for row in range(rows):
+                hope += abs(sums[b, row, LEVEL, child])
             for i in range(Q):
                 centre, radius, blame, rise = centres[b, i, child], radii[b, i], 1e-300, 0.0
                 if p < np.inf and abs(centre) > radius:
@@ -115,11 +118,12 @@ def keep_open(
                     in_state, in_input = in_state + nearest * (i < D), in_input + nearest * (i >= D)
                 for row in range(rows):
                     blame += abs(sums[b, row, SLOPES + i, child]) + sums[b, row, SLOPES + Q + i, child]
-                    rise += sums[b, row, SLOPES + i, child] * sums[b, row, LEVEL, child]
+                    rise += sums[b, row, SLOPES + i, child] * (1.0 if sums[b, row, LEVEL, child] > 0.0 else -1.0)
                 children[kept, CENTRE + i], children[kept, CENTRE + Q + i] = centre, radius
                 children[kept, CENTRE + 2 * Q + i] = blame
                 children[kept, CENTRE + 3 * Q + i] = centre + radius * rise / blame
+                hope += radius * rise * rise / blame
             children[kept, UPPER], children[kept, SEARCH] = upper, parents[b, SEARCH]
-            children[kept, ORIGIN] = b * CHILDREN + child
+            children[kept, HOPE], children[kept, ORIGIN] = hope, b * CHILDREN + child
             kept += in_state <= 1.0 + 1e-12 and in_input <= 1.0 + 1e-12
     return kept, closed

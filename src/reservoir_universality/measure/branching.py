@@ -7,15 +7,15 @@ import numpy as np
 from ..systems.arguments import Array
 from ..systems.domain import Domain, into_ball
 from ..systems.system import System
-from .boxes import CENTRE, CHILDREN, HALVINGS, UPPER
+from .boxes import CENTRE, CHILDREN, HALVINGS, HOPE, UPPER
 from .difference import Difference
 
 _MAX_HELD = 2**25  # Numbers kept for the open boxes, which bounds the memory.
-# A round splits a quarter of the open boxes, or a few if that is more. It leaves those whose excess over the level is
-# small beside the largest, which a better witness may yet close.
-_SHARE, _BATCH, _PROMISE = 4, 16, 0.1
+# A round splits a third of the open boxes, or a few if that is more. Rounds grow slowly, so that a dive gets deep
+# before the budget is spent. They leave the boxes whose excess is small beside the largest, which may yet close.
+_SHARE, _BATCH, _GROWTH, _PROMISE = 3, 24, 1.4, 0.1
 _BATCH_TERMS = 2**21
-_DIVE, _PROBES = 2, 128
+_DIVE, _PROBES = 2, 64
 _SMALLEST_RADIUS = 2.0**-46
 
 
@@ -30,6 +30,7 @@ class Search:
 
     def __init__(self, g: System, f: System, domain: Domain) -> None:
         self._g, self._f, self._domain, self.best, self.boxes = g, f, domain, -1.0, 0
+        self._upper = np.inf
         self._try(_first_guesses(domain))
 
     def _try(self, points: Array) -> None:
@@ -54,20 +55,23 @@ class Search:
         max_boxes: float,
         max_terms: float,
     ) -> tuple[float, float, bool]:
-        """The two ends, and whether they are as close as was asked for."""
-        Q, closed, terms = self._domain.Q, 0.0, 0.0
+        """The two ends, from this and earlier calls, and whether they are as close as was asked for."""
+        Q, closed, terms, most = self._domain.Q, 0.0, 0.0, float(_BATCH)
+        floor = (
+            difference.rounding if threshold is None else difference.allowance
+        )  # Only a threshold can lie in the slack.
 
         def aims() -> tuple[float, float]:
             lower = max(self.best - 2 * difference.rounding, 0.0)
             level = lower + max(atol, rtol * lower) if threshold is None else threshold
-            return lower, max(level, lower + 6 * (difference.rounding if threshold is None else difference.allowance))
+            return lower, max(level, lower + 3 * (difference.rounding + floor))
 
         parents, halvings, (lower, level) = difference.roots(), 0, aims()
         waiting = parents[:0]
         while True:
             self.boxes, terms = self.boxes + len(parents) * 2**halvings, terms + difference.cost(parents)
             children, bound = difference.split(parents, waiting, halvings, level)
-            leaders = _largest(children[:, UPPER], _PROBES)
+            leaders = np.concatenate([_largest(children[:, column], _PROBES) for column in (UPPER, HOPE)])
             if len(children):
                 self._try(children[leaders, CENTRE + 3 * Q : CENTRE + 4 * Q] * difference.radii)
                 lower, level = aims()
@@ -83,14 +87,16 @@ class Search:
             affordable = min(
                 (max_boxes - self.boxes) // CHILDREN, 1 + _BATCH_TERMS * len(boxes) // (difference.cost(boxes) + 1)
             )
-            batch = min(promising, max(_BATCH, remaining // _SHARE), int(affordable))
+            most = min(most * _GROWTH, max(_BATCH, remaining / _SHARE))
+            batch = min(promising, int(most), int(affordable))
             if batch < 1 or terms > max_terms or difference.held + remaining * boxes.shape[1] > _MAX_HELD:
                 break
 
             chosen = is_open
             if batch < remaining:
-                if batch > _DIVE:  # The best of the newest boxes go first too: diving is what finds a narrow spike.
-                    dive = len(waiting) + _largest(children[:, UPPER], _DIVE)
+                if batch > _DIVE:  # Diving, into the smallest of the best new boxes, is what finds a narrow spike.
+                    sizes = np.einsum("nq->n", children[:, CENTRE + Q : CENTRE + 2 * Q])
+                    dive = len(waiting) + _largest(children[:, UPPER] * (1 - 1e-6 * sizes), _DIVE)
                     uppers[dive[is_open[dive]]] = np.inf
                 chosen = np.zeros_like(is_open)
                 chosen[_largest(uppers, batch)] = True
@@ -98,8 +104,8 @@ class Search:
             if parents[:, CENTRE + Q : CENTRE + 2 * Q].min() < _SMALLEST_RADIUS:
                 break
 
-        lower = difference.at(self.witness)
-        return lower, max(lower, float(boxes[:, UPPER].max(initial=closed))), bool(converged)
+        lower, self._upper = difference.at(self.witness), min(self._upper, float(boxes[:, UPPER].max(initial=closed)))
+        return lower, max(lower, self._upper), bool(converged)
 
 
 def _largest(values: Array, n: int) -> np.ndarray:

@@ -1,7 +1,6 @@
 """g − f, prepared for branch and bound."""
 
 import math
-from functools import cache
 
 import numpy as np
 
@@ -20,16 +19,21 @@ _PLANES = 2**19  # Entries of the largest table of planes that is formed at a ti
 _FEW_SIGNS = 4  # The largest D at which a 1-norm is quicker to search as the largest of 2^(D − 1) signed sums.
 
 
-@cache
-def _signs(D: int) -> Array:
-    return 1.0 - 2 * (np.arange(2 ** (D - 1))[:, None] >> np.arange(D) & 1)
+def layout(domain: Domain) -> tuple[Array | None, tuple[int, int]]:
+    """A matrix that mixes the outputs, if any, and the searches and the rows in each that the norm calls for.
+
+    Where the norm is the largest of a few sizes, each has a search of its own. Otherwise one search has them all.
+    """
+    D = domain.D
+    if domain.p == 1 and 1 < D <= _FEW_SIGNS:
+        return 1.0 - 2 * (np.arange(2 ** (D - 1))[:, None] >> np.arange(D) & 1), (2 ** (D - 1), 1)
+    return None, (D, 1) if domain.p == math.inf else (1, D)
 
 
 class Difference:
     """Bounds ‖g − f‖ₚ on boxes of the scaled domain [−1, 1]^Q.
 
-    Each `RidgeSystem` becomes `Terms`, to within `tolerance`. Any other map encloses itself. Where the norm is the
-    largest of a few sizes, each has a search of its own. Otherwise one search has a row for each output.
+    Each `RidgeSystem` becomes `Terms`, to within `tolerance`. Any other map encloses itself.
     """
 
     def __init__(self, g: System, f: System, domain: Domain, tolerance: float) -> None:
@@ -37,8 +41,7 @@ class Difference:
         forms = [(1.0, g), (-1.0, f)]
         self._layers = [(sign, form) for sign, form in forms if isinstance(form, RidgeSystem)]
         self._others = [(sign, form) for sign, form in forms if not isinstance(form, RidgeSystem)]
-        self._mix = _signs(D) if domain.p == 1 and 1 < D <= _FEW_SIGNS else None
-        shape = (len(self._mix), 1) if self._mix is not None else (D, 1) if domain.p == math.inf else (1, D)
+        self._mix, shape = layout(domain)
         self._shape, gain = shape, shape[1] ** (1 / domain.p)
         terms = Terms(self._layers, self.radii, self._mix, shape, tolerance / gain)
 

@@ -10,7 +10,7 @@ from ..systems.linear import LinearSystem
 from ..systems.ridges import RidgeSystem
 from ..systems.system import System, require_system
 from .branching import Search
-from .difference import Difference
+from .difference import Difference, layout
 from .distance import Distance, subject_of
 
 _DEFAULT_BOXES = 2_000_000
@@ -70,8 +70,9 @@ def sup_distance(
     threshold = None if threshold is None else nonnegative("threshold", threshold)
     budget = (_DEFAULT_BOXES, _DEFAULT_TERMS) if max_boxes is None else (count("max_boxes", max_boxes), np.inf)
     forms = g.as_ridges() or g, f.as_ridges() or f
-    entries = sum(int(np.count_nonzero(form.A)) for form in forms if isinstance(form, RidgeSystem))
-    require_memory("The enclosure", floats_to_enclose(domain, entries))
+    layers = [form for form in forms if isinstance(form, RidgeSystem)]
+    entries = sum(int(np.count_nonzero(h.A)) for h in layers)
+    require_memory("The enclosure", floats_to_enclose(domain, sum(h.H for h in layers), entries))
 
     search = Search(g, f, domain)
     tolerance = max(atol, rtol * search.best) / 8
@@ -83,7 +84,7 @@ def sup_distance(
         if not (undecided and converged and difference.allowance > 2 * difference.rounding):
             witness = search.witness[: domain.D], search.witness[domain.D :]
             return Distance(lower, upper, converged and not undecided, witness, search.boxes, subject_of(g, f, domain))
-        tolerance /= 100
+        tolerance = float(np.clip(((threshold or 0.0) - lower) / 16, tolerance / 100, tolerance / 4))
 
 
 def sup_norm(g: System, domain: Domain, rtol: float = 0.01, *, max_boxes: int | None = None) -> Distance:
@@ -109,14 +110,16 @@ def sup_norm(g: System, domain: Domain, rtol: float = 0.01, *, max_boxes: int | 
         If the map does not fit the domain, or cannot be enclosed.
     """
     require_on_domain("g", g, domain)
-    require_memory("The enclosure", floats_to_enclose(domain, 0))
+    require_memory("The enclosure", floats_to_enclose(domain, 0, 0))
     zero = LinearSystem(domain, *(np.broadcast_to(0.0, (domain.D, columns)) for columns in (domain.D, domain.E)))
     return sup_distance(g, zero, domain, rtol, max_boxes=max_boxes)
 
 
-def floats_to_enclose(domain: Domain, entries: int) -> int:
-    """What `sup_distance` holds for maps with this many non-zero outgoing weights. Its open boxes have a cap."""
-    return entries * (3 * domain.Q + 18) + 12 * domain.D * domain.Q
+def floats_to_enclose(domain: Domain, nodes: int, entries: int) -> int:
+    """What `sup_distance` holds for so many hidden nodes and non-zero outgoing weights. Its open boxes have a cap."""
+    mix, (searches, rows) = layout(domain)
+    loose = entries * (3 * domain.Q + 24) if mix is None else 32 * nodes * searches
+    return max(loose, nodes * (8 + 16 * rows)) + (12 * searches + 48 * rows) * domain.Q
 
 
 def require_on_domain(name: str, system: Any, domain: Domain) -> None:

@@ -59,7 +59,7 @@ def _add_tables(
                     left = pieces[np.uint64(i), LEVELS] + pieces[np.uint64(i), SLOPES] * t
                     right = pieces[np.uint64(j), LEVELS] + pieces[np.uint64(j), SLOPES] * room[END + LANES + lane]
                     high, low = max(left, right), -min(left, right)
-                    level = (j - i > 4) + (j - i > 16) + (j - i > 64)
+                    level = int(j - i > 4) + int(j - i > 16) + int(j - i > 64)
                     width, chord, above, below = 1 << 2 * level, (right - left) * per_length, 0.0, 0.0
                     for step in range(4):  # A window that is looked at twice costs less than a branch.
                         at = np.uint64(min(i + 1 + step * width, j + 1 - width))

@@ -16,8 +16,9 @@ from ..systems.ridges import RidgeSystem
 from ..systems.smooth_sums import sums_at
 from ..systems.tables import Tables, of_relus
 
-_CROWD = 12  # A direction with fewer nodes is quicker to bound term by term.
+_CROWD = 12  # A direction with fewer nodes is quicker to bound term by term. The number grows with the search's.
 _MAX_GRID = 2**22
+_MERGES = 4
 _FINEST_BIN = 1e6
 _BEYOND = 2.0  # Stands for any knot outside [−1, 1].
 _EPSILON = 2.0**-52
@@ -68,12 +69,15 @@ class Terms:
         kinds = self._gather(layers, radii, mix, tolerance)
         cells = len(self.directions) * self.searches
         counts = sum((np.bincount(nodes.table, minlength=cells) for nodes in kinds.values()), np.zeros(cells, np.int64))
+        counts = counts.reshape(-1, self.searches)
+        totals = np.maximum(counts.sum(axis=0), 1)
+        is_crowded, shares = (counts >= np.maximum(np.sqrt(totals) / 2, _CROWD)).ravel(), (counts / totals).ravel()
         hinges = [kinds.pop(kind) for kind in (RELU, LINEAR) if kind in kinds]
         for kind, nodes in kinds.items():
             self._charge(nodes, 1, kind >= LOGISTIC)
-            hinges += self._interpolate(nodes, kind, counts, tolerance / len(kinds))
+            hinges += self._interpolate(nodes, kind, is_crowded, shares * (tolerance / len(kinds)))
         if hinges:
-            self._tabulate(_joined(hinges), counts >= _CROWD)
+            self._tabulate(_joined(hinges), is_crowded)
 
     def rounding(self, Q: int) -> Array:
         """For each search. Tables use compensated sums, and every other term adds one rounding to a plain sum."""
@@ -117,14 +121,12 @@ class Terms:
                 kinds.setdefault(h.kind, []).append(nodes)
         return {kind: _joined(parts) for kind, parts in kinds.items()}
 
-    def _interpolate(self, nodes: Nodes, kind: int, counts: Indices, tolerance: float) -> list[Nodes]:
+    def _interpolate(self, nodes: Nodes, kind: int, is_crowded: np.ndarray, allowed: Array) -> list[Nodes]:
         """ReLUs that interpolate the smooth nodes of the crowded directions on even grids. The others stay loose."""
-        totals = counts.reshape(-1, self.searches)
-        allowed = (tolerance * totals / np.maximum(totals.sum(axis=0), 1)).ravel()
-        is_wanted = (counts >= _CROWD) & (np.bincount(nodes.table, minlength=len(counts)) > 0)
-        names = np.flatnonzero(is_wanted)
+        is_wanted = is_crowded & (np.bincount(nodes.table, minlength=len(allowed)) > 0)
+        names, reach = np.flatnonzero(is_wanted), BENDS[kind].reach if kind >= LOGISTIC else math.inf
         if len(names):
-            curvature, tails = (bound[names] for bound in _curvature(nodes, kind, len(counts)))
+            curvature, tails = (bound[names] for bound in _curvature(nodes, kind, len(allowed)))
             with np.errstate(all="ignore"):
                 grid = np.where(curvature, np.ceil(np.sqrt(curvature / (2 * allowed[names]))), 1)
             fits = (tails <= allowed[names]) & (grid <= _MAX_GRID)
@@ -139,7 +141,6 @@ class Terms:
 
         starts, owner = np.concatenate([[0], (grid + 1).cumsum()]), np.arange(len(names)).repeat(grid + 1)
         points, firsts = (np.arange(starts[-1]) - starts[owner]) * 2 / grid[owner] - 1, starts[:-1]
-        reach = BENDS[kind].reach if kind >= LOGISTIC else math.inf
         values = sums_at(points, starts, names.searchsorted(nodes.table), nodes.shapes, nodes.weights, kind, reach)
         np.add.at(self.constant, names % self.searches, values[firsts])
         # Each point but the last of a grid gets a ReLU for the change of slope there.
@@ -191,17 +192,22 @@ def _merge(directions: Array, steepness: Array, tolerance: float) -> tuple[Indic
 
     Turning a K-Lipschitz function costs K times the gap between the directions.
     """
-    order, budget = along_a_line(directions).argsort(), tolerance / len(directions)
-    columns, steepness = directions.T.take(order, axis=1), steepness[order]
-    gaps, is_first = np.abs(columns[:, 1:] - columns[:, :-1]).sum(axis=0), np.ones(len(order), dtype=bool)
-    is_first[1:] = gaps * np.minimum(steepness[1:], steepness[:-1]) > budget
-    leaders, cluster = np.flatnonzero(is_first), is_first.cumsum() - 1
-    steepest = np.flatnonzero(steepness == np.maximum.reduceat(steepness, leaders)[cluster])
-    leaders[cluster[steepest]] = steepest
-    costs = steepness * np.abs(columns - columns.take(leaders[cluster], axis=1)).sum(axis=0)
-    follows, leader = costs <= budget, np.empty_like(order)
-    leader[order] = np.where(follows, order[leaders[cluster]], order)
-    return leader, float(costs[follows].sum())
+    left, budget = along_a_line(directions).argsort(), tolerance / len(directions)
+    leader, total = np.arange(len(directions)), 0.0
+    # A gentle direction can chain two clusters that are far apart. Those that it misleads try again without it.
+    for _ in range(_MERGES):
+        columns, slopes = directions.T.take(left, axis=1), steepness[left]
+        gaps, is_first = np.abs(columns[:, 1:] - columns[:, :-1]).sum(axis=0), np.ones(len(left), dtype=bool)
+        is_first[1:] = gaps * np.minimum(slopes[1:], slopes[:-1]) > budget
+        leaders, cluster = np.flatnonzero(is_first), is_first.cumsum() - 1
+        steepest = np.flatnonzero(slopes == np.maximum.reduceat(slopes, leaders)[cluster])
+        leaders[cluster[steepest]] = steepest
+        costs = slopes * np.abs(columns - columns.take(leaders[cluster], axis=1)).sum(axis=0)
+        follows = costs <= budget
+        leader[left[follows]], total = left[leaders[cluster[follows]]], total + float(costs[follows].sum())
+        if len(left := left[~follows]) < 2:
+            break
+    return leader, total
 
 
 def _curvature(nodes: Nodes, kind: int, tables: int) -> tuple[np.ndarray, np.ndarray]:
@@ -211,7 +217,7 @@ def _curvature(nodes: Nodes, kind: int, tables: int) -> tuple[np.ndarray, np.nda
         return np.bincount(nodes.table, sizes * scale**2, tables), np.zeros(tables)
     # Only the sigmoids that are centred near a point bend there.
     gentlest, curvature = np.full(tables, _FINEST_BIN), np.zeros(tables)
-    np.minimum.at(gentlest, nodes.table, np.abs(scale))
+    np.minimum.at(gentlest, nodes.table, np.where(scale, np.abs(scale), np.inf))
     places = np.floor((knot + _BEYOND) * gentlest[nodes.table]) + nodes.table * (4 * _BEYOND * _FINEST_BIN)
     bins = np.unique(places, return_inverse=True)[1]
     np.maximum.at(curvature, nodes.table, np.bincount(bins, sizes * scale**2)[bins])

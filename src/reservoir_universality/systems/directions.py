@@ -22,7 +22,8 @@ FEWEST_NODES = 128
 _NODES_FOR_A_DIRECTION = 32  # A look-up costs about as much as this many nodes.
 _LARGEST_POINT = 128  # The kernels keep a block of points on the stack.
 _ROOM = _LARGEST_POINT * BLOCK
-_STRETCH, _RUN_UP, _ATTEMPTS = 256, 96, 3
+_STRETCH, _RUN_UP, _SLAB = 256, 96, 2**16  # steps
+_FEWEST_STRETCHES, _ATTEMPTS = 4, 3
 
 
 @cache
@@ -49,7 +50,8 @@ class Directions:
         (columns[:, 1:] != columns[:, :-1]).any(axis=0, out=is_first[1:])
         self.rows, self.table = np.ascontiguousarray(columns[:, is_first].T), np.empty(len(W), np.int64)
         self.table[order] = is_first.cumsum() - 1
-        self.nodes = np.array([-sides * d, sides, d])
+        # A ReLU has no slope at its kink, so the knot of one that opens to the left lies just before that.
+        self.nodes = np.array([-sides * d - (sides < 0) * (2.0**-52 * np.abs(d) + 1e-300), sides, d])
 
     @cached_property
     def tables(self) -> Tables | None:
@@ -73,34 +75,43 @@ class Directions:
 
     def run(self, u: Array, x_init: Array) -> Array:
         """As `Bank.run`."""
-        if 0 < len(u) < BLOCK // 4 and u.shape[1] >= 4 * _STRETCH:
-            return self._run_in_stretches(u, x_init)
-        self._spread(_forward, u, x_init, self.e, out := np.empty((*u.shape[:2], len(self.e))))
+        if not (0 < len(u) < BLOCK // 4 and u.shape[1] >= _FEWEST_STRETCHES * _STRETCH):
+            return self._in_order(u, x_init)
+        out, forgets = np.empty((*u.shape[:2], len(self.e))), True
+        for first in range(0, u.shape[1], _SLAB):
+            inputs, states = u[:, first : first + _SLAB], out[:, first : first + _SLAB]
+            done, count = 0, inputs.shape[1] // _STRETCH
+            if forgets and count >= _FEWEST_STRETCHES:
+                settled = self._in_stretches(inputs[:, : count * _STRETCH], x_init)
+                done, x_init = settled.shape[1], settled[:, -1]
+                states[:, :done], forgets = settled, done == count * _STRETCH
+            states[:, done:] = self._in_order(inputs[:, done:], x_init)
+            x_init = states[:, -1]
         return out
 
-    def _run_in_stretches(self, u: Array, x_init: Array) -> Array:
+    def _in_order(self, u: Array, x_init: Array) -> Array:
+        out = np.empty((*u.shape[:2], len(self.e)))
+        self._spread(_forward, np.ascontiguousarray(u), np.ascontiguousarray(x_init), self.e, out)
+        return out
+
+    def _in_stretches(self, u: Array, x_init: Array) -> Array:
         """A long run waits for each look-up in turn. Its stretches can run side by side, from guessed states.
 
         A stretch stands only if its guess is, to the last bit, the state in which the one before it ends. The others
-        run again. Where the map does not forget, the rest is run in order.
+        run again, a few times. The result has the steps up to the first stretch that does not stand.
         """
         (n, T, E), D, count = u.shape, len(self.e), u.shape[1] // _STRETCH
-        out, inputs = np.empty((n, T, D)), u[:, : count * _STRETCH].reshape(n, count, _STRETCH, E)
-        states, starts = out[:, : count * _STRETCH].reshape(n, count, _STRETCH, D), np.empty((n, count, D))
-        starts[:], is_due = x_init[:, None], np.ones((n, count), dtype=bool)
-        run_up = np.ascontiguousarray(inputs[:, :-1, -_RUN_UP:]).reshape(n * (count - 1), _RUN_UP, E)
-        starts[:, 1:] = self.run(run_up, x_init[:1])[:, -1].reshape(n, count - 1, D)
+        inputs, states = u.reshape(n, count, _STRETCH, E), np.empty((n, count, _STRETCH, D))
+        starts, is_due = np.empty((n, count, D)), np.ones((n, count), dtype=bool)
+        run_up = inputs[:, :-1, -_RUN_UP:].reshape(n * (count - 1), _RUN_UP, E)
+        starts[:, 0], starts[:, 1:] = x_init, self._in_order(run_up, x_init[:1])[:, -1].reshape(n, count - 1, D)
         for _ in range(_ATTEMPTS):
-            states[is_due] = self.run(inputs[is_due], starts[is_due])
+            states[is_due] = self._in_order(inputs[is_due], starts[is_due])
             is_due[:, 0], is_due[:, 1:] = False, (starts[:, 1:] != states[:, :-1, -1]).any(axis=2)
             starts[:, 1:] = states[:, :-1, -1]
             if not is_due.any():
                 break
-        done = _STRETCH * (is_due.any(axis=0).argmax() or count)
-        rest, last = np.ascontiguousarray(u[:, done:]), np.ascontiguousarray(out[:, done - 1])
-        self._spread(_forward, rest, last, self.e, tail := np.empty((n, T - done, D)))
-        out[:, done:] = tail
-        return out
+        return states.reshape(n, T, D)[:, : _STRETCH * (is_due.any(axis=0).argmax() or count)]
 
     def backward(self, u: Array, x_init: Array, x: Array, cotangent: Array) -> Array:
         """As `Bank.backward`."""

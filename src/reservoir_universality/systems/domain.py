@@ -25,6 +25,8 @@ def norm(vectors: ArrayLike, p: float) -> Array:
         sizes = np.asfortranarray(sizes)
     if p == 1:
         return sizes.sum(axis=-1)
+    if p == 2 and sizes.shape[-1] <= _SHORT_AXIS:
+        return np.hypot.reduce(sizes, axis=-1)
     largest = sizes.max(axis=-1, initial=0.0)
     if p == math.inf:
         return largest

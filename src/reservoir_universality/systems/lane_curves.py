@@ -12,7 +12,7 @@ from .compiled import inlined
 from .curves import ADDRESSED, LINEAR, LOGISTIC, RELU, SINE, SLOPE, VALUE, ask
 from .lanes import LANES, bits_less, clip, fma, load, magnitude, registers, splat, store, where_less
 
-_EXP_SERIES = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
+_EXP_SERIES = tuple((1 / math.factorial(k), 1 / math.factorial(k + 1)) for k in range(12, 0, -2))
 _SINE_SERIES = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, 0, -1))
 # Constants in parts that are short enough for their products with a whole number to be exact.
 _LN2 = 0.693147180369123816490, 1.90821492927058770002e-10
@@ -26,8 +26,9 @@ def _logistic(address: int, z: Any) -> Any:
     y = clip(z * -1.0, -708.0, 708.0)
     k = y * (1 / math.log(2)) + _ROUNDER - _ROUNDER
     r, series = fma(k, -_LN2[1], fma(k, -_LN2[0], y)), splat(0.0)
-    for coefficient in _EXP_SERIES:
-        series = fma(series, r, coefficient)
+    for even, odd in _EXP_SERIES:  # Two terms at a time halve the chain of operations that wait for each other.
+        series = fma(series, r * r, fma(odd, r, even))
+    series = fma(series, r * r, r) + 1.0
     return where_less(z, -708.0, 0.0, 1.0 / fma(series, lanes.power_of_two(k), 1.0))
 
 

@@ -8,15 +8,16 @@ from numpy.polynomial import chebyshev
 
 from .arguments import Array, Indices
 from .compiled import compiled, inlined
-from .curves import ADDRESSED, BENDS
+from .curves import ADDRESSED, BENDS, evaluate
 from .lane_curves import VALUES
 from .lanes import LANES, add_to, first_lanes, fma, load
 from .tables import Tables, indexed
 
 DEGREE, _CELL = 19, 2.0  # On such cells the logistic's Chebyshev series falls below 1e-15.
-_NEGLIGIBLE = 1e-13  # Of a series' last terms, against the sum of the weights.
+_NEGLIGIBLE = 1e-13  # Of a series' last terms.
+_FURTHEST = 2.0**20  # Up to here, a whole number and a multiple of 2^−30 have an exact sum.
 _FAR = 1.6  # At this multiple of its reach, the logistic is within rounding of 0 or 1.
-_CELLS_FOR_A_NODE = 4
+_CELLS_FOR_A_NODE, _MOST_CELLS = 4, 2**16  # The second counts each column, and keeps a table to 10 MB.
 
 
 @cache
@@ -81,23 +82,35 @@ def within_cell(place: float) -> float:
 @cache
 def _interpolation() -> tuple[np.ndarray, ...]:
     """A cell's Chebyshev points, the matrix from values there to a series, and that from a series to powers."""
-    points, powers = chebyshev.chebpts1(DEGREE + 1), np.zeros((DEGREE + 1, DEGREE + 1))
+    points, powers = np.round(chebyshev.chebpts1(DEGREE + 1) * 2**30) / 2**30, np.zeros((DEGREE + 1, DEGREE + 1))
     for k in range(DEGREE + 1):
         powers[: k + 1, k] = chebyshev.Chebyshev.basis(k, [0, _CELL]).convert(kind=np.polynomial.Polynomial).coef
     return (points + 1) * _CELL / 2, np.linalg.inv(chebyshev.chebvander(points, DEGREE)), powers
 
 
+@cache
+def _is_smooth(kind: int) -> bool:
+    """Whether the sigmoid settles, and a polynomial follows it on every cell to within rounding."""
+    if (reach := _FAR * BENDS[kind].reach) > _MOST_CELLS:
+        return False
+    inside, to_series, _ = _interpolation()
+    series = evaluate(kind, np.arange(-reach - _CELL, reach, _CELL / 8)[:, None] + inside) @ to_series.T
+    return bool(np.abs(series[:, -2:]).max() <= _NEGLIGIBLE)
+
+
 def of_sigmoids(table: Indices, nodes: Array, weights: Array, kind: int) -> Tables | None:
     """As `of_relus`, for scales of ±1, with polynomials in t − knot that are exact up to rounding.
 
-    It is None if the nodes lie too far apart, or the sigmoid is too rough or too slow to reach 0 and 1.
+    It is None if the nodes lie too far apart or too far out, or the sigmoid is too rough or too slow to reach 0 and 1.
     """
+    if np.abs(nodes[0]).max() > _FURTHEST or not _is_smooth(kind):
+        return None
     reach, K, columns = _FAR * BENDS[kind].reach + _CELL, table.max() + 1, weights.shape[1]
     low, high = np.full(K, np.inf), np.full(K, -np.inf)
     np.minimum.at(low, table, nodes[0])
     np.maximum.at(high, table, nodes[0])
     cells = np.ceil((high - low + 2 * reach) / _CELL) + 1
-    if not cells.sum() <= _CELLS_FOR_A_NODE * len(table):
+    if not cells.sum() <= min(_CELLS_FOR_A_NODE * len(table), _MOST_CELLS / columns):
         return None
     ends, owner = np.r_[0, cells.cumsum()].astype(np.int64), np.repeat(np.arange(K), cells.astype(np.int64))
     knots = np.floor(low - reach)[owner] + _CELL * (np.arange(ends[-1]) - ends[owner])
@@ -105,8 +118,6 @@ def of_sigmoids(table: Indices, nodes: Array, weights: Array, kind: int) -> Tabl
     values = sums_at((knots[:, None] + inside).ravel(), ends * len(inside), table, nodes, weights, kind, reach)
     values = values.reshape(len(knots), len(inside), columns)
     series = to_series @ (values - values[:, :1])
-    if not (np.abs(series[:, -2:]).max(axis=(0, 1)) <= _NEGLIGIBLE * np.abs(weights).sum(axis=0)).all():
-        return None
     powers = to_powers @ series
     powers[:, 0] += values[:, 0]
     starts, pieces = ends + np.arange(K + 1), np.zeros((len(knots) + K + 2, 1 + powers[0].size))

@@ -62,8 +62,8 @@ def locate(
             prefetch(pieces, rows[i] * pieces.shape[1] + 8 * ahead)
     for i in range(n):
         row = np.uint64(rows[i] + 1)
-        is_past = pieces[row, 0] < t[i]
-        rows[i] += is_past + (is_past & (pieces[row + np.uint64(1), 0] < t[i]))
+        is_past = int(pieces[row, 0] < t[i])
+        rows[i] += is_past + is_past * (pieces[row + np.uint64(1), 0] < t[i])
     for i in range(n):
         if pieces[np.uint64(rows[i] + 1), 0] < t[i]:
             row = rows[i]
@@ -87,7 +87,8 @@ def indexed(pieces: Array, starts: Indices) -> Tables:
     spans, counts = np.empty((len(starts) - 1, 2)), np.zeros(_BUCKETS * starts[-1] + 1, np.int32)
     with np.errstate(all="ignore"):
         spans[:, 0] = pieces[starts[:-1] + 1, 0]
-        spans[:, 1] = _BUCKETS * (starts[1:] - starts[:-1]) / (pieces[starts[1:] - 1, 0] - spans[:, 0])
+        # Knots of 0 and −0 may come in either order, and their difference must not be −0.
+        spans[:, 1] = _BUCKETS * (starts[1:] - starts[:-1]) / np.abs(pieces[starts[1:] - 1, 0] - spans[:, 0])
     counts[_BUCKETS * starts[1:]] = 1
     _count_knots(pieces, starts, spans, counts)
     return Tables(pieces, starts, spans, counts.cumsum(out=counts))
@@ -113,35 +114,33 @@ def _look_up(
 
 
 @compiled
-def _sweep(starts: Indices, order: Indices, nodes: Array, weights: Array, sums: Array, pieces: Array) -> None:
-    """Add up the ReLUs that are on at the far left, and then switch each at its knot.
+def _sweep(starts: Indices, order: Indices, nodes: Array, weights: Array, room: Array, pieces: Array) -> None:
+    """Add up the ReLUs that open to the right from the left, and the others from the right.
 
     A ramp's two nodes nearly cancel, so the sums are compensated: their error stays near one rounding of the terms.
+    `room` takes each node's level, slope and scale, and then the sums and what they have lost.
     """
-    columns, width = weights.shape[1], 2 * weights.shape[1]
+    columns, width, n = weights.shape[1], 2 * weights.shape[1], len(order)
     for k in range(len(starts) - 1):
-        for row in range(starts[k] + 1, starts[k + 1]):  # A pass of its own, so that the scattered reads overlap.
-            i = np.uint64(order[row - k - 1])
-            pieces[row, 0] = nodes[1, i]
+        first, stop = starts[k] - k, starts[k + 1] - k - 1
+        for j in range(first, stop):  # A pass of its own, so that the scattered reads overlap.
+            i = np.uint64(order[j])
+            pieces[j + k + 1, 0], room[j, width] = nodes[0, i], nodes[1, i]
             for c in range(columns):
-                pieces[row, 1 + c], pieces[row, 1 + columns + c] = (
-                    weights[i, c] * nodes[2, i],
-                    weights[i, c] * nodes[1, i],
-                )
-        for c in range(width):
-            sums[0, c] = sums[1, c] = 0.0
-        for sweeping in range(2):
-            for row in range(starts[k] + 1, starts[k + 1]):
-                sign = (1.0 if pieces[row, 0] > 0 else -1.0) if sweeping else (0.0 if pieces[row, 0] > 0 else 1.0)
+                room[j, c], room[j, columns + c] = weights[i, c] * nodes[2, i], weights[i, c] * nodes[1, i]
+        for rightward in range(2):
+            for c in range(width):
+                room[n, c] = room[n + 1, c] = 0.0
+            for turn in range(first, stop):
+                j = turn if rightward else first + stop - 1 - turn
+                share = 1.0 if (room[j, width] > 0) == rightward else 0.0
                 for c in range(width):
-                    term = sign * pieces[row, 1 + c]
-                    total = sums[0, c] + term
-                    part = total - sums[0, c]
-                    sums[1, c] += (sums[0, c] - (total - part)) + (term - part)
-                    sums[0, c] = total
-                    pieces[row if sweeping else starts[k], 1 + c] = total + sums[1, c]
-        for row in range(starts[k] + 1, starts[k + 1]):
-            pieces[row, 0] = nodes[0, np.uint64(order[row - k - 1])]
+                    term = share * room[j, c]
+                    total = room[n, c] + term
+                    part = total - room[n, c]
+                    room[n + 1, c] += (room[n, c] - (total - part)) + (term - part)
+                    room[n, c] = total
+                    pieces[j + k + rightward, 1 + c] += total + room[n + 1, c]
 
 
 def of_relus(table: Indices, nodes: Array, weights: Array) -> Tables:
@@ -153,7 +152,14 @@ def of_relus(table: Indices, nodes: Array, weights: Array) -> Tables:
     order = order[table.astype(np.min_scalar_type(len(counts)))[order].argsort(kind="stable")]  # By radix, if short.
     starts, width = np.concatenate([[0], (counts + 1).cumsum()]), 2 * weights.shape[1]
     pieces = np.zeros((starts[-1] + 2, 1 + width))
-    _sweep(starts, order, nodes, np.require(weights, requirements=("C", "W")), np.empty((2, width)), pieces)
+    _sweep(
+        starts,
+        order,
+        nodes,
+        np.require(weights, requirements=("C", "W")),
+        np.empty((len(order) + 2, width + 1)),
+        pieces,
+    )
     return indexed(pieces, starts)
 
 

@@ -187,7 +187,7 @@ class UniversalReservoir(Reservoir):
         self.G.require(g)
         rng, p, draws, max_draws = np.random.default_rng(rng), self.map_error_bound, 0, count("max_draws", max_draws)
         family = self.covering.family
-        floats = family.floats_to_build // 2 + floats_to_enclose(g.domain, g.D * family.nodes)
+        floats = family.floats_to_build // 2 + floats_to_enclose(g.domain, *[g.D * family.nodes] * 2)
         require_memory(f"A readout for N = {self.N:,}", max(floats, floats_to_draw(g, family)))
         while True:
             address = self.covering.locate(approximate(g, self.N, self.G.M, rng, activation=self.activation))

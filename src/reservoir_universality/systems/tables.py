@@ -114,33 +114,28 @@ def _look_up(
 
 
 @compiled
-def _sweep(starts: Indices, order: Indices, nodes: Array, weights: Array, room: Array, pieces: Array) -> None:
+def _sweep(starts: Indices, order: Indices, nodes: Array, weights: Array, terms: Array, pieces: Array) -> None:
     """Add up the ReLUs that open to the right from the left, and the others from the right.
 
     A ramp's two nodes nearly cancel, so the sums are compensated: their error stays near one rounding of the terms.
-    `room` takes each node's level, slope and scale, and then the sums and what they have lost.
+    `terms` is room for each node's levels, slopes and scale.
     """
-    columns, width, n = weights.shape[1], 2 * weights.shape[1], len(order)
+    columns, width = weights.shape[1], 2 * weights.shape[1]
     for k in range(len(starts) - 1):
         first, stop = starts[k] - k, starts[k + 1] - k - 1
         for j in range(first, stop):  # A pass of its own, so that the scattered reads overlap.
             i = np.uint64(order[j])
-            pieces[j + k + 1, 0], room[j, width] = nodes[0, i], nodes[1, i]
+            pieces[j + k + 1, 0], terms[j, width] = nodes[0, i], nodes[1, i]
             for c in range(columns):
-                room[j, c], room[j, columns + c] = weights[i, c] * nodes[2, i], weights[i, c] * nodes[1, i]
-        for rightward in range(2):
-            for c in range(width):
-                room[n, c] = room[n + 1, c] = 0.0
-            for turn in range(first, stop):
-                j = turn if rightward else first + stop - 1 - turn
-                share = 1.0 if (room[j, width] > 0) == rightward else 0.0
-                for c in range(width):
-                    term = share * room[j, c]
-                    total = room[n, c] + term
-                    part = total - room[n, c]
-                    room[n + 1, c] += (room[n, c] - (total - part)) + (term - part)
-                    room[n, c] = total
-                    pieces[j + k + rightward, 1 + c] += total + room[n + 1, c]
+                terms[j, c], terms[j, columns + c] = weights[i, c] * nodes[2, i], weights[i, c] * nodes[1, i]
+        for turn in range(2 * width):
+            rightward, c, total, lost = turn % 2, np.uint64(turn // 2), 0.0, 0.0
+            for step in range(first, stop):
+                j = step if rightward else first + stop - 1 - step
+                term = terms[np.uint64(j), c] * ((terms[np.uint64(j), width] > 0) == rightward)
+                before, total = total, total + term
+                lost += (before - (total - (total - before))) + (term - (total - before))
+                pieces[np.uint64(j + k + rightward), np.uint64(1) + c] += total + lost
 
 
 def of_relus(table: Indices, nodes: Array, weights: Array) -> Tables:
@@ -157,7 +152,7 @@ def of_relus(table: Indices, nodes: Array, weights: Array) -> Tables:
         order,
         nodes,
         np.require(weights, requirements=("C", "W")),
-        np.empty((len(order) + 2, width + 1)),
+        np.empty((len(order), width + 1)),
         pieces,
     )
     return indexed(pieces, starts)

@@ -191,10 +191,12 @@ class UniversalReservoir(Reservoir):
         require_memory(f"A readout for N = {self.N:,}", max(floats, floats_to_draw(g, family)))
         while True:
             address = self.covering.locate(approximate(g, self.N, self.G.M, rng, activation=self.activation))
-            gap = sup_distance(g, self.covering[address], self.G.domain, threshold=p, max_boxes=max_boxes)
+            gap = sup_distance(g, f := self.covering[address], self.G.domain, threshold=p, max_boxes=max_boxes)
             draws += 1
             if gap.lower <= p or draws == max_draws:
-                return Readout(address, gap.upper <= p, draws, gap, self.covering, self.G)
+                W = Readout(address, gap.upper <= p, draws, gap, self.covering, self.G)
+                W._set(_network=f)  # With the tables that it has built.
+                return W
 
     def component(self, W: Readout) -> Network:
         """The network that W selects."""

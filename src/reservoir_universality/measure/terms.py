@@ -10,15 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..systems.arguments import Array, Indices
-from ..systems.curves import BENDS, LINEAR, LOGISTIC, RELU, SINE, TAIL
+from ..systems.curves import BENDS, LINEAR, LOGISTIC, RELU, SINE, evaluate
 from ..systems.directions import along_a_line
 from ..systems.ridges import RidgeSystem
-from ..systems.smooth_sums import sums_at
 from ..systems.tables import Tables, of_relus
+from .smooth_sums import sums_at
 
 _CROWD = 12  # A direction with fewer nodes is quicker to bound term by term. The number grows with the search's.
 _MAX_GRID = 2**22
 _MERGES = 4
+_REACHES = np.geomspace(1, 256, 33)
 _FINEST_BIN = 1e6
 _BEYOND = 2.0  # Stands for any knot outside [−1, 1].
 _EPSILON = 2.0**-52
@@ -124,12 +125,16 @@ class Terms:
     def _interpolate(self, nodes: Nodes, kind: int, is_crowded: np.ndarray, allowed: Array) -> list[Nodes]:
         """ReLUs that interpolate the smooth nodes of the crowded directions on even grids. The others stay loose."""
         is_wanted = is_crowded & (np.bincount(nodes.table, minlength=len(allowed)) > 0)
-        names, reach = np.flatnonzero(is_wanted), BENDS[kind].reach if kind >= LOGISTIC else math.inf
+        names = np.flatnonzero(is_wanted)
         if len(names):
-            curvature, tails = (bound[names] for bound in _curvature(nodes, kind, len(allowed)))
+            curvature, weights = (
+                _curvature(nodes, kind, len(allowed))[names],
+                np.bincount(nodes.table, nodes.sizes)[names],
+            )
             with np.errstate(all="ignore"):
+                reach, tail = _saturation(kind, np.nanmin(allowed[names] / weights, initial=1.0) / 16)
                 grid = np.where(curvature, np.ceil(np.sqrt(curvature / (2 * allowed[names]))), 1)
-            fits = (tails <= allowed[names]) & (grid <= _MAX_GRID)
+            fits = grid <= _MAX_GRID
             fits &= np.where(fits, grid, 0).cumsum() <= _MAX_GRID
             is_wanted[names], names, grid = fits, names[fits], grid[fits].astype(np.int64)
         if len(left := np.flatnonzero(~is_wanted[nodes.table])):
@@ -137,7 +142,9 @@ class Terms:
             nodes = nodes.take(np.flatnonzero(is_wanted[nodes.table]))
         if not len(names):
             return []
-        self.slack += np.bincount(names % self.searches, tails[fits] + curvature[fits] / (2 * grid**2), self.searches)
+        self.slack += np.bincount(
+            names % self.searches, tail * weights[fits] + curvature[fits] / (2 * grid**2), self.searches
+        )
 
         starts, owner = np.concatenate([[0], (grid + 1).cumsum()]), np.arange(len(names)).repeat(grid + 1)
         points, firsts = (np.arange(starts[-1]) - starts[owner]) * 2 / grid[owner] - 1, starts[:-1]
@@ -210,11 +217,11 @@ def _merge(directions: Array, steepness: Array, tolerance: float) -> tuple[Indic
     return leader, total
 
 
-def _curvature(nodes: Nodes, kind: int, tables: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each table, bounds for the second derivative of its nodes' sum, and for the sigmoids' dropped tails."""
+def _curvature(nodes: Nodes, kind: int, tables: int) -> np.ndarray:
+    """For each table, a bound for the second derivative of its nodes' sum."""
     (knot, scale, _), sizes = nodes.shapes, nodes.sizes
     if kind == SINE:
-        return np.bincount(nodes.table, sizes * scale**2, tables), np.zeros(tables)
+        return np.bincount(nodes.table, sizes * scale**2, tables)
     # Only the sigmoids that are centred near a point bend there.
     gentlest, curvature = np.full(tables, _FINEST_BIN), np.zeros(tables)
     np.minimum.at(gentlest, nodes.table, np.where(scale, np.abs(scale), np.inf))
@@ -222,7 +229,16 @@ def _curvature(nodes: Nodes, kind: int, tables: int) -> tuple[np.ndarray, np.nda
     bins = np.unique(places, return_inverse=True)[1]
     np.maximum.at(curvature, nodes.table, np.bincount(bins, sizes * scale**2)[bins])
     with np.errstate(invalid="ignore"):
-        return BENDS[kind].total * curvature, TAIL * np.bincount(nodes.table, sizes, tables)
+        return BENDS[kind].total * curvature
+
+
+def _saturation(kind: int, allowed: float) -> tuple[float, float]:
+    """An argument beyond which φ is as near as is allowed to 0 or 1, and how near. A sigmoid is monotone."""
+    if kind < LOGISTIC:
+        return math.inf, 0.0
+    tails = np.maximum(evaluate(kind, -_REACHES), 1 - evaluate(kind, _REACHES)) + 8 * _EPSILON
+    near = np.flatnonzero(tails <= allowed)
+    return (_REACHES[near[0]], tails[near[0]]) if len(near) else (math.inf, 0.0)
 
 
 def _without_twins(nodes: Nodes) -> Nodes:

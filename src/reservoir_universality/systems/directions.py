@@ -14,7 +14,7 @@ from .arguments import Array, Indices
 from .compiled import compiled_for, inlined, on_stack, reading
 from .curves import LOGISTIC, RELU
 from .kernels import OUT
-from .smooth_sums import DEGREE, of_sigmoids, within_cell
+from .sigmoid_tables import DEGREE, of_sigmoids, within_cell
 from .tables import BLOCK, TABLES, Tables, locate, of_relus
 from .threads import spread, threads_for
 

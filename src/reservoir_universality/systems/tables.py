@@ -129,13 +129,13 @@ def _sweep(starts: Indices, order: Indices, nodes: Array, weights: Array, terms:
             for c in range(columns):
                 terms[j, c], terms[j, columns + c] = weights[i, c] * nodes[2, i], weights[i, c] * nodes[1, i]
         for turn in range(2 * width):
-            rightward, c, total, lost = turn % 2, np.uint64(turn // 2), 0.0, 0.0
+            rightward, column, total, lost = turn % 2, np.uint64(turn // 2), 0.0, 0.0
             for step in range(first, stop):
                 j = step if rightward else first + stop - 1 - step
-                term = terms[np.uint64(j), c] * ((terms[np.uint64(j), width] > 0) == rightward)
+                term = terms[np.uint64(j), column] * ((terms[np.uint64(j), width] > 0) == rightward)
                 before, total = total, total + term
                 lost += (before - (total - (total - before))) + (term - (total - before))
-                pieces[np.uint64(j + k + rightward), np.uint64(1) + c] += total + lost
+                pieces[np.uint64(j + k + rightward), np.uint64(1) + column] += total + lost
 
 
 def of_relus(table: Indices, nodes: Array, weights: Array) -> Tables:

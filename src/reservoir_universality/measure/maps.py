@@ -40,7 +40,8 @@ def sup_distance(
     rtol, atol : float
         The relative and the absolute width to reach.
     max_boxes : int, optional
-        The budget. It is two million boxes by default, and fewer where each box is costly.
+        The budget. It is two million boxes by default, and fewer where each box is costly. They are examined
+        sixteen at a time.
     threshold : float, optional
         Stop instead as soon as upper ≤ threshold or lower > threshold.
 

@@ -53,14 +53,13 @@ def across_sequences(fixed_D: int, fixed_E: int, kind: int) -> Any:
         for task in range(start, stop):
             row, j0 = task // groups * LANES, task % groups * group
             rows, members = min(LANES, n - row), min(group, J - j0)
-            for lane in range(LANES):
-                for k in range(members * D):
+            for k in range(members * D):
+                for lane in range(LANES):
                     states[k * LANES + lane] = x_init[min(row + lane, len(x_init) - 1), j0 * D + k]
             for t in range(T):
-                for lane in range(LANES):
-                    for i in range(E):
-                        inputs[i * LANES + lane] = u[min(row + lane, n - 1), t, i]
                 for i in range(E):
+                    for lane in range(LANES):
+                        inputs[i * LANES + lane] = u[np.uint64(min(row + lane, n - 1)), t, i]
                     store(z, (D + i) * LANES, load(inputs, i * LANES))
                 for j in range(members):
                     for k in range(D):
@@ -226,11 +225,12 @@ def backward_across_sequences(fixed_D: int, fixed_E: int, kind: int) -> Any:
         Q, width = D + E, 2 * D + E + 1
         gathered, z, adjoint, sums = registers(room), registers(room), registers(room), registers(room)
         for row in range(start * LANES, stop * LANES, LANES):
-            for k in range(D):
+            for k in range(Q + D):
                 store(sums, k * LANES, splat(0.0))
+                store(gathered, k * LANES, splat(0.0))
             for t in range(T - 1, -1, -1):
-                for lane in range(LANES):
-                    m = min(row + lane, n - 1)
+                for lane in range(min(LANES, n - row)):
+                    m = row + lane
                     for k in range(D):
                         gathered[k * LANES + lane] = x[m, t - 1, k] if t else x_init[min(m, len(x_init) - 1), k]
                         gathered[(Q + k) * LANES + lane] = cotangent[m, t, k]

@@ -42,14 +42,17 @@ def _shifted_sine(z: Any, half_turns: float) -> Any:
     for coefficient in _SINE_SERIES:
         series = fma(series, square, coefficient)
     is_odd = magnitude(fma(k * 0.5 + _ROUNDER - _ROUNDER, -2.0, k))
-    value = fma(series * square, r, r) * fma(is_odd, -2.0, 1.0)
-    if bits_less(_LARGEST_ANGLE, magnitude(z)):
-        room = registers(1)
-        store(room, 0, z)
-        for lane in range(LANES):
-            room[lane] = math.cos(room[lane]) if half_turns else math.sin(room[lane])
-        return where_less(_LARGEST_ANGLE, magnitude(z), load(room, 0), value)
-    return value
+    value, far = fma(series * square, r, r) * fma(is_odd, -2.0, 1.0), bits_less(_LARGEST_ANGLE, magnitude(z))
+    if not far:
+        return value
+    room, lane = registers(2), 0
+    store(room, 0, value)
+    store(room, LANES, z)
+    while far >> lane:
+        if far >> lane & 1:
+            room[lane] = math.cos(room[LANES + lane]) if half_turns else math.sin(room[LANES + lane])
+        lane += 1
+    return load(room, 0)
 
 
 @inlined

@@ -25,7 +25,8 @@ def as_inputs(u: ArrayLike, E: int) -> Array:
 def run(system: System, u: ArrayLike, x_init: ArrayLike | None = None, *, readout: ArrayLike | None = None) -> Array:
     """The states x(t) = g(x(t−1), u(t)): Definition 6's filter, from inputs (..., T, E) to states (..., T, D).
 
-    A designed reservoir or a fitted target refuses inputs outside the ball that it was made for.
+    A network whose nodes share a few directions, as those of `approximate` do, runs by tables that its first call
+    builds. A designed reservoir or a fitted target refuses inputs outside the ball that it was made for.
 
     Parameters
     ----------

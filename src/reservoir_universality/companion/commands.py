@@ -1,5 +1,6 @@
 """What each command of `reservoir-book` does. Each returns the exit status."""
 
+import os
 import sys
 import tempfile
 from argparse import Namespace
@@ -77,6 +78,8 @@ def _overrides(pages: Sequence[Page], options: Namespace) -> dict[str, parameter
 
 
 def run(options: Namespace) -> int:
+    if options.list:  # nbformat's default validator takes longer to set up than two pages take to read.
+        os.environ.setdefault("NBFORMAT_VALIDATOR", "jsonschema")
     local = Book.here()
     book = local or Book.packaged()
     pages = book.chapter(options.chapter)

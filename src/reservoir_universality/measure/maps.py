@@ -14,7 +14,7 @@ from .difference import Difference, layout
 from .distance import Distance, subject_of
 
 _DEFAULT_BOXES = 2_000_000
-_DEFAULT_TERMS = 200_000_000  # Bounds the time when each box has many undecided nodes.
+_DEFAULT_TERMS = 50_000_000  # Bounds the time when each box has many undecided nodes.
 
 
 def sup_distance(

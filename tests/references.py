@@ -31,6 +31,20 @@ class Arctan(ru.Sigmoid):
         return 1 / (np.pi * (1 + z * z))
 
 
+class Sudden(ru.Sigmoid):
+    """One that is steep of itself."""
+
+    lipschitz, curvature = 500.0, 3.9e5
+
+    @staticmethod
+    def value(z):
+        return (1 + np.tanh(1000 * z)) / 2
+
+    @staticmethod
+    def slope(z):
+        return 500 * (1 - np.tanh(1000 * z) ** 2)
+
+
 IN_NUMPY = {ru.ReLU: lambda z: np.maximum(z, 0), ru.Logistic: expit, ru.NormalCDF: ndtr, Arctan: Arctan.value}
 SIGMOIDS = [ru.Logistic(3.0), ru.Logistic(300.0), ru.NormalCDF(3.0), ru.NormalCDF(300.0), Arctan(30.0)]
 activations = st.just(ru.ReLU()) | st.sampled_from(SIGMOIDS)

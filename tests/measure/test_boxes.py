@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 import reservoir_universality as ru
-from references import IN_NUMPY, TARGET_KINDS, activations, domains, formula, network, p_norm, seeds, target
+from references import TARGET_KINDS, Sudden, activations, domains, formula, network, p_norm, seeds, target
 from reservoir_universality.measure import loose_bounds
 from reservoir_universality.measure.boxes import CENTRE, HALVINGS, SEARCH, UPPER
 from reservoir_universality.measure.difference import Difference
@@ -50,21 +50,8 @@ def test_each_box_encloses_two_arbitrary_networks(domain, first, second, seed):
     assert excess < 0.1
 
 
-class Steep(ru.Sigmoid):
-    lipschitz, curvature = 50.0, 3850.0
-
-    @staticmethod
-    def value(z):
-        return (1 + np.tanh(100 * z)) / 2
-
-    @staticmethod
-    def slope(z):
-        return 50 * (1 - np.tanh(100 * z) ** 2)
-
-
-def test_turning_a_steep_sigmoid_is_charged_at_its_own_slope(monkeypatch):
-    monkeypatch.setitem(IN_NUMPY, Steep, Steep.value)
-    f, turned = (ru.Network([[1.0]], [[1.0 - tilt]], [[tilt]], [0.0], [0.0], Steep(1.0)) for tilt in (0.0, 1e-4))
+def test_turning_a_steep_sigmoid_is_charged_at_its_own_slope():
+    f, turned = (ru.Network([[1.0]], [[1.0 - tilt]], [[tilt]], [0.0], [0.0], Sudden(1.0)) for tilt in (0.0, 1e-5))
     gap = ru.sup_distance(f, turned, ru.Domain(), atol=0.02)
     assert gap.upper >= abs(f(0.0, 1.0) - turned(0.0, 1.0))[0] > 0.004
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 import reservoir_universality as ru
-from references import IN_NUMPY, Arctan, iterate, network, seeds, target
+from references import IN_NUMPY, Arctan, Sudden, iterate, network, seeds, target
 from reservoir_universality.systems.bank import Bank
 from reservoir_universality.systems.tables import of_relus, through
 
@@ -148,18 +148,6 @@ def test_a_network_without_biases_has_all_its_knots_at_zero(seed):
     np.testing.assert_allclose(f.jacobian(x)[:, 0], ((x @ f.W.T > 0) * f.A) @ f.W, atol=1e-13)
     gap = ru.sup_norm(f, ru.Domain(E=0))
     assert gap.lower <= np.abs(f(x)).max() <= gap.upper
-
-
-class Sudden(ru.Sigmoid):
-    lipschitz, curvature = 500.0, 3.9e5
-
-    @staticmethod
-    def value(z):
-        return (1 + np.tanh(1000 * z)) / 2
-
-    @staticmethod
-    def slope(z):
-        return 500 * (1 - np.tanh(1000 * z) ** 2)
 
 
 def test_extreme_nodes_cost_no_digits():

@@ -34,11 +34,8 @@ class Search:
         self._try(_first_guesses(domain))
 
     def _try(self, points: Array) -> None:
-        domain = self._domain
-        x, u = (
-            into_ball(points[:, : domain.D], domain.S, domain.p),
-            into_ball(points[:, domain.D :], domain.I, domain.p),
-        )
+        domain, D = self._domain, self._domain.D
+        x, u = into_ball(points[:, :D], domain.S, domain.p), into_ball(points[:, D:], domain.I, domain.p)
         with np.errstate(invalid="ignore"):
             sizes = domain.norm(self._g.step(x, u) - self._f.step(x, u))
         if not sizes[best := sizes.argmax()] < np.inf:
@@ -57,9 +54,8 @@ class Search:
     ) -> tuple[float, float, bool]:
         """The two ends, from this and earlier calls, and whether they are as close as was asked for."""
         Q, closed, terms, most = self._domain.Q, 0.0, 0.0, float(_BATCH)
-        floor = (
-            difference.rounding if threshold is None else difference.allowance
-        )  # Only a threshold can lie in the slack.
+        # The tables are fine enough for the tolerances, but a threshold can lie within their slack.
+        floor = difference.rounding if threshold is None else difference.allowance
 
         def aims() -> tuple[float, float]:
             lower = max(self.best - 2 * difference.rounding, 0.0)

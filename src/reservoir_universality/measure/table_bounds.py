@@ -15,6 +15,8 @@ _CYCLES = 100  # For a table on a child.
 
 
 class TableBounds:
+    """A table lies around its chord where that spans few knots and is tight, and otherwise within its exact range."""
+
     def __init__(self, terms: Terms, tables: Tables) -> None:
         direction, search = np.divmod(terms.names[terms.crowded], terms.searches)
         order, rows = search.argsort(kind="stable"), terms.rows
@@ -75,7 +77,6 @@ def _add_tables(
                     room[SLOPE + lane] = chord if is_chord else 0.0
                     room[REMAINDER + lane] = (above - below if is_chord else high + low) / 2
                 place, slope = (b * rows + row) * sums.shape[2] * CHILDREN + child, load(room, SLOPE)
-                add_plane(
-                    sums, place, directions, k, Q, load(room, VALUE) - slope * middle, slope, load(room, REMAINDER)
-                )
-                add_blame(sums, place, directions, k, Q, load(room, REMAINDER) * (2.0 * per_length))
+                remainder = load(room, REMAINDER)
+                add_plane(sums, place, directions, k, Q, load(room, VALUE) - slope * middle, slope, remainder)
+                add_blame(sums, place, directions, k, Q, remainder * (2.0 * per_length))

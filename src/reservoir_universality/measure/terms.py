@@ -16,11 +16,11 @@ from ..systems.ridges import RidgeSystem
 from ..systems.tables import Tables, of_relus
 from .smooth_sums import sums_at
 
-_CROWD = 12  # A direction with fewer nodes is quicker to bound term by term. The number grows with the search's.
+_CROWD = 12  # A direction with fewer nodes is quicker to bound term by term. In a large network it takes more.
 _MAX_GRID = 2**22
-_MERGES = 4
+_MERGES = 4  # passes
 _REACHES = np.geomspace(1, 256, 33)
-_FINEST_BIN = 1e6
+_FINEST_BIN = 1e6  # Keeps the number of a bin exact beside that of its table.
 _BEYOND = 2.0  # Stands for any knot outside [−1, 1].
 _EPSILON = 2.0**-52
 
@@ -69,7 +69,7 @@ class Terms:
             return
         kinds = self._gather(layers, radii, mix, tolerance)
         cells = len(self.directions) * self.searches
-        counts = sum((np.bincount(nodes.table, minlength=cells) for nodes in kinds.values()), np.zeros(cells, np.int64))
+        counts = sum((np.bincount(nodes.table, minlength=cells) for nodes in kinds.values()), np.zeros(cells))
         counts = counts.reshape(-1, self.searches)
         totals = np.maximum(counts.sum(axis=0), 1)
         is_crowded, shares = (counts >= np.maximum(np.sqrt(totals) / 2, _CROWD)).ravel(), (counts / totals).ravel()
@@ -127,10 +127,8 @@ class Terms:
         is_wanted = is_crowded & (np.bincount(nodes.table, minlength=len(allowed)) > 0)
         names = np.flatnonzero(is_wanted)
         if len(names):
-            curvature, weights = (
-                _curvature(nodes, kind, len(allowed))[names],
-                np.bincount(nodes.table, nodes.sizes)[names],
-            )
+            curvature = _curvature(nodes, kind, len(allowed))[names]
+            weights = np.bincount(nodes.table, nodes.sizes)[names]
             with np.errstate(all="ignore"):
                 reach, tail = _saturation(kind, np.nanmin(allowed[names] / weights, initial=1.0) / 16)
                 grid = np.where(curvature, np.ceil(np.sqrt(curvature / (2 * allowed[names]))), 1)
@@ -142,9 +140,8 @@ class Terms:
             nodes = nodes.take(np.flatnonzero(is_wanted[nodes.table]))
         if not len(names):
             return []
-        self.slack += np.bincount(
-            names % self.searches, tail * weights[fits] + curvature[fits] / (2 * grid**2), self.searches
-        )
+        misses = tail * weights[fits] + curvature[fits] / (2 * grid**2)
+        self.slack += np.bincount(names % self.searches, misses, self.searches)
 
         starts, owner = np.concatenate([[0], (grid + 1).cumsum()]), np.arange(len(names)).repeat(grid + 1)
         points, firsts = (np.arange(starts[-1]) - starts[owner]) * 2 / grid[owner] - 1, starts[:-1]

@@ -11,7 +11,7 @@ from .lanes import LANES
 from .threads import spread, threads_for
 
 _REGISTER_STATES = 8  # The largest D that is worth keeping in registers.
-_WORTH_COMPILING = 400_000  # Cycles below which the kernel that serves every D and E is as good.
+_WORTH_COMPILING = 30_000  # Cycles that a call may lose in the kernel for any shape, which passes through memory.
 _EFFORT = {RELU: 1, LINEAR: 1, LOGISTIC: 30, SINE: 30, ADDRESSED: 300}  # Rough cycles for a vector of nodes.
 _LEVEL_1_CACHE = 4096  # doubles
 _LARGEST_GRADIENT = 4096  # The backward kernel keeps its vectors on the stack.
@@ -67,11 +67,11 @@ class Bank:
         # Cycles for one step of one component, in each layout.
         per_vector, tiles = Q + D + _EFFORT[self.kind], -(-n // LANES)
         across = tiles * (H * per_vector + 3 * LANES * D)
-        if across * T * J <= _WORTH_COMPILING:
+        along = n * (-(-H // LANES) * per_vector * (1.2 if H * (Q + 1 + D) <= _LEVEL_1_CACHE else 3) + 8 * D + 8)
+        if (across + tiles * H * (Q + D) - min(across, along)) * T * J <= _WORTH_COMPILING:
             kernel = kernels.across_sequences(*kernels.ANY_SHAPE, self.kind)
             kernel(self.nodes.ravel(), self.e, u, x_init, out, H, 1, self.address, 0, tiles * J)
             return out
-        along = n * (-(-H // LANES) * per_vector * (1.2 if H * (Q + 1 + D) <= _LEVEL_1_CACHE else 3) + 8 * D + 8)
         # With a single tile, the sequences cannot be shared among the cores.
         if across * (2 if tiles * J == 1 else 1) < along:
             kernel, weights, rows = kernels.across_sequences(D, E, self.kind), self.nodes.ravel(), tiles
@@ -90,7 +90,8 @@ class Bank:
         n, T, E = u.shape
         out, tiles = np.empty((n, T, self.Q)), -(-n // LANES)
         arguments = (self.nodes.ravel(), u, x_init, x, np.ascontiguousarray(cotangent), out, self.H, self.address)
-        cycles = tiles * T * self.H * (2 * self.Q + self.D + _EFFORT[self.kind])
-        shape = kernels.ANY_SHAPE if cycles <= _WORTH_COMPILING and self.Q <= kernels.LARGEST_POINT else (self.D, E)
-        spread(kernels.backward_across_sequences(*shape, self.kind), arguments, tiles, threads_for(cycles))
+        vectors, sums = tiles * T * self.H, 2 * self.Q + self.D
+        is_small = vectors * sums <= _WORTH_COMPILING and self.Q <= kernels.LARGEST_POINT
+        kernel = kernels.backward_across_sequences(*(kernels.ANY_SHAPE if is_small else (self.D, E)), self.kind)
+        spread(kernel, arguments, tiles, threads_for(vectors * (sums + _EFFORT[self.kind])))
         return out

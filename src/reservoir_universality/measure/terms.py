@@ -68,9 +68,9 @@ class Terms:
         if not layers:
             return
         kinds = self._gather(layers, radii, mix, tolerance)
-        cells = len(self.directions) * self.searches
-        counts = sum((np.bincount(nodes.table, minlength=cells) for nodes in kinds.values()), np.zeros(cells))
-        counts = counts.reshape(-1, self.searches)
+        counts = np.zeros((len(self.directions), self.searches))
+        for nodes in kinds.values():
+            counts += np.bincount(nodes.table, minlength=counts.size).reshape(counts.shape)
         totals = np.maximum(counts.sum(axis=0), 1)
         is_crowded, shares = (counts >= np.maximum(np.sqrt(totals) / 2, _CROWD)).ravel(), (counts / totals).ravel()
         hinges = [kinds.pop(kind) for kind in (RELU, LINEAR) if kind in kinds]

@@ -12,9 +12,8 @@ from ..systems.system import System
 from .boxes import CENTRE, CHILDREN, LEVEL, REMAINDER, SEARCH, SLOPES, UPPER, keep_open, split
 from .loose_bounds import LooseBounds
 from .table_bounds import TableBounds
-from .terms import Terms
+from .terms import EPSILON, Terms
 
-_EPSILON = 2.0**-52
 _PLANES = 2**19  # Entries of the largest table of planes that is formed at a time.
 _FEW_SIGNS = 4  # The largest D at which a 1-norm is quicker to search as the largest of 2^(D − 1) signed sums.
 
@@ -54,7 +53,7 @@ class Difference:
 
         self._offset = sum((sign * h.e for sign, h in self._layers), np.zeros(D))
         # What evaluating each output may lose, with its nodes added pairwise.
-        self._blur = _EPSILON * (4 * Q + 512) * sum((self._sizes(h) for _, h in self._layers), np.zeros(D))
+        self._blur = EPSILON * (4 * Q + 512) * sum((self._sizes(h) for _, h in self._layers), np.zeros(D))
         rounding = terms.rounding(Q) + self._searched(self._blur, True).max(axis=1)
         self._start = np.zeros((*shape, SLOPES + 2 * Q, 1))
         self._start[:, :, LEVEL, 0] = terms.constant + self._searched(self._offset)
@@ -125,7 +124,7 @@ class Difference:
         n, Q, born = centres.shape
         # Scaling rounds the boxes, and must leave no gaps between them.
         centre = centres.swapaxes(1, 2).reshape(-1, Q) * self.radii
-        radius = ((radii + 2 * _EPSILON) * self.radii).repeat(born, axis=0)
+        radius = ((radii + 2 * EPSILON) * self.radii).repeat(born, axis=0)
 
         def own(outputs: Array, are_sizes: bool = False) -> Array:
             """(D, n·born) as each parent's rows (n, rows, born)."""
@@ -134,7 +133,7 @@ class Difference:
         for sign, system in self._others:
             value, slope, remainder = (part.T for part in system.enclose(centre, radius))  # The boxes come last.
             shifts = np.multiply(slope, centre.T[:, None], order="C")
-            rounding = (64 + 4 * Q) * _EPSILON * (np.abs(value) + np.abs(shifts).sum(axis=0))
+            rounding = (64 + 4 * Q) * EPSILON * (np.abs(value) + np.abs(shifts).sum(axis=0))
             level, remainder = own(sign * (value - shifts.sum(axis=0))), own(remainder + rounding, True)
             sums[:, :, LEVEL] += level
             sums[:, :, REMAINDER] += remainder
@@ -151,5 +150,5 @@ class Difference:
             total += sign * np.multiply(h.A, hidden, order="C").sum(axis=1)  # NumPy sums a row pairwise.
         for sign, system in self._others:
             value, blur = system.step(x, u)[0], system.enclose(point[None], 0 * point[None]).remainder[0]
-            total, rounding = total + sign * value, rounding + blur + 512 * _EPSILON * np.abs(value)
+            total, rounding = total + sign * value, rounding + blur + 512 * EPSILON * np.abs(value)
         return float(self.domain.norm(np.maximum(np.abs(total) - rounding, 0.0)))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..systems.arguments import Array, Indices
-from ..systems.compiled import compiled, on_stack
+from ..systems.compiled import compiled, indices
 from ..systems.lanes import LANES, load, registers, store
 from ..systems.tables import BLOCK, Tables, locate
 from ..systems.threads import spread, threads_for
@@ -45,7 +45,7 @@ def _add_tables(
     parents: Array, centres: Array, radii: Array, sums: Array, start: int, stop: int,
 ) -> None:  # fmt: skip
     rows, Q, room = sums.shape[1], radii.shape[1], registers(5)
-    END, VALUE, SLOPE, REMAINDER, found = 0, 2 * LANES, 3 * LANES, 4 * LANES, on_stack(np.int64, BLOCK)
+    END, VALUE, SLOPE, REMAINDER, found = 0, 2 * LANES, 3 * LANES, 4 * LANES, indices(BLOCK)
     for task in range(start * CHILDREN, stop * CHILDREN, LANES):
         b, child = task // CHILDREN, task % CHILDREN
         for k in range(firsts[int(parents[b, SEARCH])], firsts[int(parents[b, SEARCH]) + 1]):

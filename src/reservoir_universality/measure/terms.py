@@ -22,7 +22,7 @@ _MERGES = 4  # passes
 _REACHES = np.geomspace(1, 256, 33)
 _FINEST_BIN = 1e6  # Keeps the number of a bin exact beside that of its table.
 _BEYOND = 2.0  # Stands for any knot outside [−1, 1].
-_EPSILON = 2.0**-52
+EPSILON = 2.0**-52
 
 
 class Nodes(NamedTuple):
@@ -82,7 +82,7 @@ class Terms:
 
     def rounding(self, Q: int) -> Array:
         """For each search. Tables use compensated sums, and every other term adds one rounding to a plain sum."""
-        return _EPSILON * (self._additions + 4 * Q + 512) * self._sizes
+        return EPSILON * (self._additions + 4 * Q + 512) * self._sizes
 
     def _charge(self, nodes: Nodes, additions: int, floor: float = 0.0) -> None:
         """Count the sizes of the numbers that arise in evaluating these nodes."""
@@ -233,7 +233,7 @@ def _saturation(kind: int, allowed: float) -> tuple[float, float]:
     """An argument beyond which φ is as near as is allowed to 0 or 1, and how near. A sigmoid is monotone."""
     if kind < LOGISTIC:
         return math.inf, 0.0
-    tails = np.maximum(evaluate(kind, -_REACHES), 1 - evaluate(kind, _REACHES)) + 8 * _EPSILON
+    tails = np.maximum(evaluate(kind, -_REACHES), 1 - evaluate(kind, _REACHES)) + 8 * EPSILON
     near = np.flatnonzero(tails <= allowed)
     return (_REACHES[near[0]], tails[near[0]]) if len(near) else (math.inf, 0.0)
 

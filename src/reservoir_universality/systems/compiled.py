@@ -15,6 +15,7 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import caching, cgutils, serialize
 from numba.extending import intrinsic
 
@@ -106,20 +107,22 @@ def compiled(function: Callable[..., Any], *constants: int) -> Any:
     return dispatcher
 
 
-def _on_stack(typing_context: Any, kind: Any, length: Any) -> Any:
-    """Room for a constant number of numbers, which LLVM keeps in registers where they fit."""
+def on_stack(kind: Any, unit: int = 1) -> Any:
+    """Makes room for a constant number of units of such numbers, which LLVM keeps in registers where they fit."""
+    if not IS_COMPILED:
+        return lambda length: np.zeros(length * unit, kind.name)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        room = cgutils.alloca_once(builder, context.get_data_type(kind.dtype), length.literal_value)
-        room.align = 64
-        return room
+    def room_for(typing_context: Any, length: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            units = ir.ArrayType(ir.VectorType(number := context.get_data_type(kind), unit), length.literal_value)
+            return builder.bitcast(cgutils.alloca_once(builder, units), number.as_pointer())
 
-    return numba.types.CPointer(kind.dtype)(kind, length), generate
+        return numba.types.CPointer(kind)(length), generate
+
+    return intrinsic(prefer_literal=True)(room_for)
 
 
-on_stack: Any = (
-    intrinsic(prefer_literal=True)(_on_stack) if IS_COMPILED else lambda kind, length: np.zeros(length, kind)
-)
+floats, indices = on_stack(numba.float64), on_stack(numba.int64)
 
 
 def reading(ndim: int) -> Any:

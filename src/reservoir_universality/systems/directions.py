@@ -11,7 +11,7 @@ import numpy as np
 from numba import types
 
 from .arguments import Array, Indices
-from .compiled import compiled_for, inlined, on_stack, reading
+from .compiled import compiled_for, floats, indices, inlined, reading
 from .curves import LOGISTIC, RELU
 from .kernels import OUT
 from .sigmoid_tables import DEGREE, of_sigmoids, within_cell
@@ -142,8 +142,8 @@ def _forward(degree: int) -> Any:
         pieces: Array, starts: Indices, spans: Array, buckets: np.ndarray, rows: Array,
         u: Array, x_init: Array, e: Array, out: Array, start: int, stop: int,
     ) -> None:  # fmt: skip
-        z, sums, D = on_stack(np.float64, _ROOM), on_stack(np.float64, _ROOM), len(e)
-        places, found = on_stack(np.float64, BLOCK), on_stack(np.int64, BLOCK)
+        z, sums, D = floats(_ROOM), floats(_ROOM), len(e)
+        places, found = floats(BLOCK), indices(BLOCK)
         for first in range(start * BLOCK, stop * BLOCK, BLOCK):
             n = min(BLOCK, len(u) - first)
             for i in range(D):
@@ -176,8 +176,8 @@ def _backward(degree: int) -> Any:
         pieces: Array, starts: Indices, spans: Array, buckets: np.ndarray, rows: Array,
         u: Array, x_init: Array, x: Array, cotangent: Array, out: Array, start: int, stop: int,
     ) -> None:  # fmt: skip
-        z, adjoint, sums = on_stack(np.float64, _ROOM), on_stack(np.float64, _ROOM), on_stack(np.float64, _ROOM)
-        places, pulls, found = on_stack(np.float64, BLOCK), on_stack(np.float64, BLOCK), on_stack(np.int64, BLOCK)
+        z, adjoint, sums = floats(_ROOM), floats(_ROOM), floats(_ROOM)
+        places, pulls, found = floats(BLOCK), floats(BLOCK), indices(BLOCK)
         (_, T, D), Q = x.shape, rows.shape[1]
         for first in range(start * BLOCK, stop * BLOCK, BLOCK):
             n = min(BLOCK, len(u) - first)

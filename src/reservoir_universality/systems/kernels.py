@@ -206,7 +206,8 @@ def matrix_products(kind: int) -> Any:
 @cache
 def backward_across_sequences(fixed_D: int, fixed_E: int, kind: int) -> Any:
     """Backpropagation through time for one system: out[n, t] is the gradient in step t's [x; u]."""
-    room, times_slope = 2 * (fixed_D + fixed_E or LARGEST_POINT), SLOPES[kind]
+    room, times_slope = fixed_D + fixed_E or LARGEST_POINT, SLOPES[kind]
+    double = 2 * room
 
     def backward(
         nodes: Array,
@@ -223,10 +224,11 @@ def backward_across_sequences(fixed_D: int, fixed_E: int, kind: int) -> Any:
         n, T = u.shape[:2]
         D, E = (fixed_D, fixed_E) if fixed_D else (x.shape[2], u.shape[2])
         Q, width = D + E, 2 * D + E + 1
-        gathered, z, adjoint, sums = registers(room), registers(room), registers(room), registers(room)
+        gathered, z, adjoint, sums = registers(double), registers(room), registers(room), registers(room)
         for row in range(start * LANES, stop * LANES, LANES):
-            for k in range(Q + D):
+            for k in range(D):
                 store(sums, k * LANES, splat(0.0))
+            for k in range(Q + D):
                 store(gathered, k * LANES, splat(0.0))
             for t in range(T - 1, -1, -1):
                 for lane in range(min(LANES, n - row)):

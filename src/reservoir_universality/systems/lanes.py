@@ -17,7 +17,7 @@ from numba import types
 from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from .compiled import IS_COMPILED
+from .compiled import IS_COMPILED, on_stack
 
 _FEATURES = config.CPU_FEATURES  # type: ignore[attr-defined]
 # At least two registers wide, so that two chains of multiply-adds overlap.
@@ -109,17 +109,7 @@ def _window(memory: Any, offset: int) -> Any:
     return memory.reshape(-1)[offset : offset + LANES]
 
 
-def _registers(typing_context: Any, length: Any) -> Any:
-    """Room for a constant number of vectors, which LLVM keeps in registers where they fit."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        room = cgutils.alloca_once(builder, ir.ArrayType(_DOUBLES, length.literal_value))
-        return builder.bitcast(room, ir.DoubleType().as_pointer())
-
-    return types.CPointer(types.float64)(length), generate
-
-
-registers: Any = intrinsic(prefer_literal=True)(_registers) if IS_COMPILED else lambda length: np.zeros(length * LANES)
+registers = on_stack(types.float64, LANES)
 
 
 @_operation(_lanes, lambda scalar: np.full(LANES, scalar))

@@ -100,14 +100,15 @@ def enclose_ridges(A: Array, W: Array, d: Array, kind: int, centre: Array, radiu
     """`System.enclose` for Aφ(Wz + d)."""
     (n, Q), (D, H), height = centre.shape, A.shape, 1 + _CHUNK // A.size
     values, slopes, remainders = np.empty((n, D)), np.empty((n, D, Q)), np.empty((n, D))
+    W_sizes, A_sizes = np.abs(W).T, np.abs(A).T
     for first in range(0, n, height):
         some = slice(first, first + height)
-        middle, half = centre[some] @ W.T + d, radius[some] @ np.abs(W).T
+        middle, half = centre[some] @ W.T + d, radius[some] @ W_sizes
         rows = np.zeros((3, -(-middle.size // LANES) * LANES))
         rows[:2, : middle.size] = middle.ravel(), half.ravel()
         _relax_each(min(kind, ADDRESSED))(kind, rows)
         value, slope, remainder = rows[:, : middle.size].reshape(3, -1, H)
-        sizes = np.abs(centre[some]) @ np.abs(W).T + np.abs(d) + half + (kind >= LOGISTIC)
+        sizes = np.abs(centre[some]) @ W_sizes + np.abs(d) + half + (kind >= LOGISTIC)
         values[some], slopes[some] = value @ A.T, (slope[:, None] * A) @ W
-        remainders[some] = (remainder + (H + Q + 8) * 2.0**-52 * sizes) @ np.abs(A).T
+        remainders[some] = (remainder + (H + Q + 8) * 2.0**-52 * sizes) @ A_sizes
     return values, slopes, remainders

@@ -13,7 +13,7 @@ from numpy.polynomial import Chebyshev, Polynomial, chebyshev
 from .arguments import Array, Indices
 from .compiled import inlined
 from .curves import BENDS, evaluate
-from .tables import Tables, indexed
+from .tables import Tables, of_pieces
 
 DEGREE, _CELL = 19, 2.0  # On such cells the logistic's Chebyshev series falls below 1e-15.
 _TERMS = DEGREE + 1
@@ -82,8 +82,5 @@ def of_sigmoids(table: Indices, nodes: Array, weights: Array, kind: int) -> Tabl
     sums[:, :, 0] += rises[np.maximum(cells - span, first)] - rises[first]
     sums[:, :, 0] += falls[stop] - falls[np.minimum(cells + span + 1, stop)]
 
-    powers, starts = (sums @ _series_to_powers()).swapaxes(1, 2), ends + np.arange(K + 1)
-    pieces = np.zeros((n + K + 2, 1 + _TERMS * columns))
-    pieces[cells + owner + 1] = np.column_stack([_CELL * (low[owner] + cells - first), powers.reshape(n, -1)])
-    pieces[starts[:-1], 1 : 1 + columns] = powers[ends[:-1], 0]
-    return indexed(pieces, starts)
+    powers, knots = (sums @ _series_to_powers()).swapaxes(1, 2), _CELL * (low[owner] + cells - first)
+    return of_pieces(np.diff(ends), knots, powers.reshape(n, -1), powers[ends[:-1], 0])

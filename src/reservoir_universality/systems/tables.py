@@ -12,7 +12,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from .arguments import Array, Indices
-from .compiled import compiled, inlined, on_stack
+from .compiled import compiled, floats, indices, inlined
 from .lanes import prefetch
 
 BLOCK = 64  # Numbers that are looked up together.
@@ -81,7 +81,7 @@ def _count_knots(pieces: Array, starts: Indices, spans: Array, counts: np.ndarra
             counts[_bucket(starts, spans, k, pieces[row, 0]) + 1] += 1
 
 
-def indexed(pieces: Array, starts: Indices) -> Tables:
+def _indexed(pieces: Array, starts: Indices) -> Tables:
     """The tables with these pieces, each of which has at least one knot. It fills in the infinite knots."""
     pieces[starts, 0] = np.inf
     spans, counts = np.empty((len(starts) - 1, 2)), np.zeros(_BUCKETS * starts[-1] + 1, np.int32)
@@ -99,7 +99,7 @@ def _look_up(
     pieces: Array, starts: Indices, spans: Array, buckets: np.ndarray, t: Array, derivative: bool, values: Array
 ) -> None:
     columns = pieces.shape[1] // 2
-    places, rows = on_stack(np.float64, BLOCK), on_stack(np.int64, BLOCK)
+    places, rows = floats(BLOCK), indices(BLOCK)
     for first in range(0, len(t), BLOCK):
         n = min(BLOCK, len(t) - first)
         for k in range(len(spans)):
@@ -147,24 +147,23 @@ def of_relus(table: Indices, nodes: Array, weights: Array) -> Tables:
     order = order[table.astype(np.min_scalar_type(len(counts)))[order].argsort(kind="stable")]  # By radix, if short.
     starts, width = np.concatenate([[0], (counts + 1).cumsum()]), 2 * weights.shape[1]
     pieces = np.zeros((starts[-1] + 2, 1 + width))
-    _sweep(
-        starts,
-        order,
-        nodes,
-        np.require(weights, requirements=("C", "W")),
-        np.empty((len(order), width + 1)),
-        pieces,
-    )
-    return indexed(pieces, starts)
+    weights = np.require(weights, requirements=("C", "W"))
+    _sweep(starts, order, nodes, weights, np.empty((len(order), width + 1)), pieces)
+    return _indexed(pieces, starts)
+
+
+def of_pieces(counts: Indices, knots: Array, coefficients: Array, far_left: Array) -> Tables:
+    """Tables of `counts` pieces each. Before its first knot a table is its row of the constants `far_left`."""
+    K, starts = len(counts), np.r_[0, (counts + 1).cumsum()]
+    pieces = np.zeros((starts[-1] + 2, 1 + coefficients.shape[1]))
+    pieces[np.arange(len(knots)) + np.arange(1, K + 1).repeat(counts)] = np.column_stack([knots, coefficients])
+    pieces[starts[:-1], 1 : 1 + far_left.shape[1]] = far_left
+    return _indexed(pieces, starts)
 
 
 def through(values: Array, counts: Indices) -> Tables:
     """Linear interpolation of `values` (Σ counts, columns) at t = 0, 1, …, and constant beyond."""
-    ends, columns = counts.cumsum(), values.shape[1]
-    table = np.repeat(np.arange(len(counts)), counts)
-    knots, slopes = np.arange(len(values)) - (ends - counts)[table], np.diff(values, axis=0, append=0.0)
+    ends = counts.cumsum()
+    knots, slopes = np.arange(float(len(values))) - (ends - counts).repeat(counts), np.diff(values, axis=0, append=0.0)
     slopes[ends - 1] = 0.0
-    starts, pieces = np.r_[0, (counts + 1).cumsum()], np.zeros((len(values) + len(counts) + 2, 1 + 2 * columns))
-    pieces[np.arange(len(values)) + table + 1] = np.column_stack([knots, values - slopes * knots[:, None], slopes])
-    pieces[starts[:-1], 1 : 1 + columns] = values[ends - counts]
-    return indexed(pieces, starts)
+    return of_pieces(counts, knots, np.hstack([values - slopes * knots[:, None], slopes]), values[ends - counts])

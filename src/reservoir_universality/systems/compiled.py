@@ -15,7 +15,6 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
-from llvmlite import ir
 from numba.core import caching, cgutils, serialize
 from numba.extending import intrinsic
 
@@ -114,8 +113,9 @@ def on_stack(kind: Any, unit: int = 1) -> Any:
 
     def room_for(typing_context: Any, length: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            units = ir.ArrayType(ir.VectorType(number := context.get_data_type(kind), unit), length.literal_value)
-            return builder.bitcast(cgutils.alloca_once(builder, units), number.as_pointer())
+            room = cgutils.alloca_once(builder, context.get_data_type(kind), length.literal_value * unit)
+            room.align = 64
+            return room
 
         return numba.types.CPointer(kind)(length), generate
 

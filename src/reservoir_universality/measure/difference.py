@@ -1,6 +1,7 @@
 """g − f, prepared for branch and bound."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from ..systems.arguments import Array
 from ..systems.curves import LOGISTIC, evaluate
 from ..systems.domain import Domain
 from ..systems.ridges import RidgeSystem
-from ..systems.system import System
+from ..systems.system import Planes, System
 from .boxes import CENTRE, CHILDREN, LEVEL, REMAINDER, SEARCH, SLOPES, UPPER, keep_open, split
 from .loose_bounds import LooseBounds
 from .table_bounds import TableBounds
@@ -95,27 +96,46 @@ class Difference:
 
         `waiting` are the other open boxes, whose lists must be kept.
         """
-        for loose in self._loose:
-            loose.make_room(parents, waiting)
-        height = 1 + _PLANES // (CHILDREN * self._start[0].size * (self._shape[0] if self._others else 1))
-        parts = [self._split(parents[i : i + height], halvings, level) for i in range(0, len(parents), height)]
+        parts = [self._keep(*planes, self.domain.p, level) for planes in self._planes(parents, waiting, halvings)]
         children, closed = zip(*parts, strict=True)
         return np.concatenate(children) if parts[1:] else children[0], max(closed)
 
-    def _split(self, parents: Array, halvings: int, level: float) -> tuple[Array, float]:
-        n, domain, born = len(parents), self.domain, 2**halvings
-        centres, radii = np.empty((n, domain.Q, CHILDREN)), np.empty((n, domain.Q))
-        split(parents, halvings, centres, radii)
-        search = parents[:, SEARCH].astype(np.int64)
-        sums = self._start[search].repeat(CHILDREN, 3)
-        if self._tables:
-            self._tables.add(parents, centres, radii, sums)
+    def enclose_children(self, parents: Array, waiting: Array, halvings: int) -> tuple[Array, Planes]:
+        """All children, in order, and planes around g − f on them. One search must have all outputs, as for p = 2."""
+        children, parts, (D, Q) = [], [], (self.domain.D, self.domain.Q)
+        for some, centres, radii, sums, born in self._planes(parents, waiting, halvings):
+            parts.append(np.moveaxis(sums[:, :, : SLOPES + Q, :born], 3, 1).copy().reshape(-1, D, SLOPES + Q))
+            children.append(self._keep(some, centres, radii, sums, born, math.inf, -1.0)[0])
+        boxes, planes = np.concatenate(children), np.concatenate(parts)
+        value = planes[:, :, LEVEL] + np.einsum("ndq,nq->nd", planes[:, :, SLOPES:], boxes[:, CENTRE : CENTRE + Q])
+        return boxes, Planes(value, planes[:, :, SLOPES:] / self.radii, planes[:, :, REMAINDER])
+
+    def _planes(
+        self, parents: Array, waiting: Array, halvings: int
+    ) -> Iterator[tuple[Array, Array, Array, Array, int]]:
+        """For a few parents at a time: they, their children's centres, radii and sums, and how many each has."""
         for loose in self._loose:
-            loose.add(parents, centres, radii, sums)
-        if self._others:
-            self._add_others(search, centres[:, :, :born], radii, sums[..., :born])
-        children = np.empty((n * born, self._width))
-        kept, closed = keep_open(parents, centres, radii, sums, born, domain.D, domain.p, level, children)
+            loose.make_room(parents, waiting)
+        height = 1 + _PLANES // (CHILDREN * self._start[0].size * (self._shape[0] if self._others else 1))
+        for first in range(0, len(parents), height):
+            some, born = parents[first : first + height], 2**halvings
+            centres, radii = np.empty((len(some), self.domain.Q, CHILDREN)), np.empty((len(some), self.domain.Q))
+            split(some, halvings, centres, radii)
+            search = some[:, SEARCH].astype(np.int64)
+            sums = self._start[search].repeat(CHILDREN, 3)
+            if self._tables:
+                self._tables.add(some, centres, radii, sums)
+            for loose in self._loose:
+                loose.add(some, centres, radii, sums)
+            if self._others:
+                self._add_others(search, centres[:, :, :born], radii, sums[..., :born])
+            yield some, centres, radii, sums, born
+
+    def _keep(
+        self, parents: Array, centres: Array, radii: Array, sums: Array, born: int, p: float, level: float
+    ) -> tuple[Array, float]:
+        children = np.empty((len(parents) * born, self._width))
+        kept, closed = keep_open(parents, centres, radii, sums, born, self.domain.D, p, level, children)
         for loose in self._loose:
             loose.hand_down(children[:kept])
         return children[:kept], closed

@@ -22,7 +22,7 @@ class Distance(Immutable):
     witness : object
         A point (x, u) for maps, or an input (T, E) for filters.
     boxes : int
-        How many boxes branch and bound examined.
+        How many boxes were examined.
     subject : str
         Identifies the two maps and the domain that `sup_distance` measured.
 

@@ -1,4 +1,4 @@
-"""The distance between two filters: searched from below, and bounded by Lemma 21 from above."""
+"""The distance between two filters: searched from below, and bounded by Lemma 21 or by reachability from above."""
 
 import math
 from contextlib import suppress
@@ -7,16 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..systems.arguments import Seed, count, nonnegative, positive, require_memory
-from ..systems.composition import Composition
+from ..systems.arguments import Array, Seed, count, nonnegative, positive, require_memory
+from ..systems.composition import Cascade, Composition
 from ..systems.domain import ROUNDING, Domain
 from ..systems.system import Reservoir, System, Unsupported
 from ..systems.targets import Target
 from .distance import Distance, subject_of
 from .maps import require_on_domain, sup_distance
+from .reach import Reach
 from .worst_input import Race, floats_to_search, worst_inputs
 
 _RUN_ROUNDING = 1e-9  # How far a run in float64 may pass a bound that is attained.
+_FIRST_LOOK = 0.125  # The share of the effort for a search that an enclosure will guide further.
+
+
+def _length(T: Any) -> float:
+    return T if isinstance(T, float) and math.inf == T else count("T", T)
 
 
 def filter_error_bound(map_error: float, L: float, T: float) -> float:
@@ -49,7 +55,7 @@ def filter_error_bound(map_error: float, L: float, T: float) -> float:
     >>> ru.filter_error_bound(0.1, L=1.0, T=5)
     0.5
     """
-    map_error, L, T = nonnegative("map_error", map_error), nonnegative("L", L), T if math.inf == T else count("T", T)
+    map_error, L, T = nonnegative("map_error", map_error), nonnegative("L", L), _length(T)
     if map_error == 0 or L == 0:
         return map_error
     if L == 1:
@@ -62,16 +68,22 @@ def filter_distance(
     g: System,
     f: Reservoir,
     domain: Domain,
-    T: int,
+    T: float,
     rng: Seed = None,
     *,
+    rtol: float | None = None,
     x_init: ArrayLike | None = None,
     readout: Any = None,
     washout: int = 0,
     effort: float = 1.0,
     map_distance: Distance | None = None,
+    max_boxes: int | None = None,
+    lemma_21: bool = True,
 ) -> Distance:
     """Definition 9's error between g's states and f's outputs, over all inputs of length T.
+
+    A search gives the lower end, and Lemma 21 the upper. With `rtol`, it also follows all pairs of states that the two
+    systems can reach together, on ever finer boxes, until upper ≤ (1 + rtol)·lower.
 
     Parameters
     ----------
@@ -81,10 +93,13 @@ def filter_distance(
         Anything with a readout, or a map on the same domain.
     domain : Domain
         The balls of states and inputs.
-    T : int
-        The length of the inputs.
+    T : int or inf
+        The length of the inputs. With `math.inf` the upper end holds for every length.
     rng : int or Generator, optional
         The source of randomness.
+    rtol : float, optional
+        The relative width to reach. It needs systems that can be enclosed, and outputs that are the states of one map
+        or of a cascade's last stage, as those of a `UniversalReservoir` are.
     x_init : array_like, optional
         Where both start. An f that is not made of copies of g's state space starts from its own default.
     readout : array_like or Readout, optional
@@ -95,13 +110,17 @@ def filter_distance(
         Scales the search.
     map_distance : Distance, optional
         Saves repeating `sup_distance` for these very maps.
+    max_boxes : int, optional
+        The budget for `rtol`. It is two million boxes by default, and fewer where they are costly.
+    lemma_21 : bool
+        Whether that lemma may give the upper end. Turn it off to test a bound that rests on it.
 
     Returns
     -------
     Distance
-        `lower` is the error on `witness`, the worst input (T, E) that a search found. `upper` is Lemma 21's bound,
-        which needs a target g, a single map f that can be enclosed within S − P of it, and no other readout than the
-        choice of f. Otherwise it is infinite. `converged` says whether the two are within 1%, which is rare.
+        `lower` is the error on `witness`, the worst input (T, E) that was found; for T = inf it has some finite length.
+        `upper` is the least that was proved, and is infinite if nothing was. Lemma 21 needs a target g, and a single
+        map f within S − P of it. `converged` says whether the ends are within `rtol`, or within 1% if there is none.
 
     Raises
     ------
@@ -117,9 +136,16 @@ def filter_distance(
     >>> error = ru.filter_distance(g, f, ru.Domain(), T=3, rng=0)
     >>> round(error.lower, 6), round(error.upper, 6)
     (0.0175, 0.0175)
+    >>> import math
+    >>> f = ru.approximate(g, N=256, rng=0)
+    >>> error = ru.filter_distance(g, f, ru.Domain(), T=math.inf, rng=0, rtol=0.1)
+    >>> error.converged, error.upper <= 1.1 * error.lower
+    (True, True)
     """
     require_on_domain("g", g, domain)
-    T, washout, effort = count("T", T), count("washout", washout, 0), positive("effort", effort)
+    T, washout, effort = _length(T), count("washout", washout, 0), positive("effort", effort)
+    rtol = None if rtol is None else positive("rtol", rtol)
+    max_boxes = None if max_boxes is None else count("max_boxes", max_boxes)
     if washout >= T:
         raise ValueError(f"washout must be below T, but washout = {washout} and T = {T}.")
     if readout is None or not isinstance(f, Reservoir):
@@ -130,8 +156,9 @@ def filter_distance(
     start = domain.initial_state(x_init)
     if (found := (len(selection.readout), system.E)) != (domain.D, domain.E):
         raise ValueError(f"The domain has (D, E) = {domain.D, domain.E}, but f with its readout has {found}.")
-    floats = floats_to_search(g, system, T, effort)
-    require_memory(f"The search over inputs of length {T:,} at effort {effort:g}", floats)
+    horizon = int(T) if math.inf > T else _long_enough(g, system, washout)
+    floats = floats_to_search(g, system, horizon, effort)
+    require_memory(f"The search over inputs of length {horizon:,} at effort {effort:g}", floats)
     if map_distance is not None and getattr(map_distance, "subject", None) != subject_of(g, system, domain):
         raise ValueError(
             "map_distance is no Distance between these maps: it is for other maps or another domain. Pass what "
@@ -141,19 +168,40 @@ def filter_distance(
     shares_start = x_init is not None and (system.D == domain.D or isinstance(system, Composition))
     race = Race(g, selection, start[None].copy(), system.start(start if shares_start else None), domain, washout)
     system.require_in_range(race.f_init, domain._extremes()[1])
-    upper, hint = math.inf, None
-    is_plain = np.array_equal(selection.readout, np.eye(domain.D)) and np.array_equal(race.f_init, race.g_init)
-    if is_plain and isinstance(g, Target) and g.domain == domain and g.P < domain.S:
-        with suppress(Unsupported):
-            gap, margin = map_distance or sup_distance(g, system, domain), (domain.S - g.P) * (1 + ROUNDING)
-            if gap.lower <= margin < gap.upper:
-                gap = sup_distance(g, system, domain, threshold=margin)
-            upper, hint = filter_error_bound(gap.upper, g.L, T) if gap.upper <= margin else math.inf, gap.witness[1]
-    errors, inputs = worst_inputs(race, T, effort, hint, np.random.default_rng(rng))
+    upper, hint = _by_lemma_21(race, T, map_distance) if lemma_21 else (math.inf, None)
+    rng, level, boxes = np.random.default_rng(rng), 1 + (rtol or 0.01), 0
+    errors, inputs = worst_inputs(race, horizon, effort * (_FIRST_LOOK if rtol else 1), hint, rng)
     lower, witness = float(errors[0]), inputs[0]
+    if rtol:
+        reach = Reach(race, lower, upper, witness, rng)
+        reach.enclose(T, rtol, max_boxes)
+        if reach.upper > level * reach.lower:
+            reach.improve(worst_inputs(race, horizon, effort, hint, rng)[1])
+        witness = np.pad(reach.witness, [(0, max(horizon - len(reach.witness), 0)), (0, 0)])
+        lower, upper, boxes = float(race.errors(witness[None])[0]), reach.upper, reach.boxes
     if lower > upper * (1 + _RUN_ROUNDING):
         raise ValueError(
-            f"An input gives the error {lower:.6g}, but Lemma 21 allows {upper:.6g}. So g's constants L and P, "
+            f"An input gives the error {lower:.6g}, but the proof allows {upper:.6g}. So g's constants L and P, "
             "or the enclosure of g or f, are not true."
         )
-    return Distance(min(lower, upper), upper, upper <= 1.01 * lower and upper < math.inf, witness)
+    return Distance(min(lower, upper), upper, upper <= level * lower and upper < math.inf, witness, boxes)
+
+
+def _long_enough(g: System, f: System, washout: int) -> int:
+    """The length to search where any is allowed: until a contraction has forgotten all but a hundredth."""
+    L = g.L if isinstance(g, Target) and g.L < 1 else 0.9
+    memory = min(max(math.ceil(math.log(0.01) / math.log(max(L, 0.5))), 12), 200)
+    return max(washout, f.order if isinstance(f, Cascade) else 0) + memory
+
+
+def _by_lemma_21(race: Race, T: float, gap: Distance | None) -> tuple[float, Array | None]:
+    """Its bound, if it applies, and the input at which the maps differ most."""
+    g, f, domain = race.g, race.f.system, race.domain
+    is_plain = np.array_equal(race.f.readout, np.eye(domain.D)) and np.array_equal(race.f_init, race.g_init)
+    if is_plain and isinstance(g, Target) and g.domain == domain and g.P < domain.S:
+        with suppress(Unsupported):
+            gap, margin = gap or sup_distance(g, f, domain), (domain.S - g.P) * (1 + ROUNDING)
+            if gap.lower <= margin < gap.upper:
+                gap = sup_distance(g, f, domain, threshold=margin)
+            return filter_error_bound(gap.upper, g.L, T) if gap.upper <= margin else math.inf, gap.witness[1]
+    return math.inf, None

@@ -70,12 +70,7 @@ def sup_distance(
     rtol, atol = nonnegative("rtol", rtol), nonnegative("atol", atol)
     threshold = None if threshold is None else nonnegative("threshold", threshold)
     budget = (_DEFAULT_BOXES, _DEFAULT_TERMS) if max_boxes is None else (count("max_boxes", max_boxes), np.inf)
-    forms = g.as_ridges() or g, f.as_ridges() or f
-    layers = [form for form in forms if isinstance(form, RidgeSystem)]
-    entries = sum(int(np.count_nonzero(h.A)) for h in layers)
-    require_memory("The enclosure", floats_to_enclose(domain, sum(h.H for h in layers), entries))
-
-    search = Search(g, f, domain)
+    forms, search = forms_to_enclose(g, f, domain), Search(g, f, domain)
     tolerance = max(atol, rtol * search.best) / 8
     while True:
         difference = Difference(*forms, domain, tolerance)
@@ -114,6 +109,15 @@ def sup_norm(g: System, domain: Domain, rtol: float = 0.01, *, max_boxes: int | 
     require_memory("The enclosure", floats_to_enclose(domain, 0, 0))
     zero = LinearSystem(domain, *(np.broadcast_to(0.0, (domain.D, columns)) for columns in (domain.D, domain.E)))
     return sup_distance(g, zero, domain, rtol, max_boxes=max_boxes)
+
+
+def forms_to_enclose(g: System, f: System, domain: Domain) -> tuple[System, System]:
+    """The two maps as `Difference` bounds them best, if there is room for that."""
+    forms = g.as_ridges() or g, f.as_ridges() or f
+    layers = [form for form in forms if isinstance(form, RidgeSystem)]
+    entries = sum(int(np.count_nonzero(h.A)) for h in layers)
+    require_memory("The enclosure", floats_to_enclose(domain, sum(h.H for h in layers), entries))
+    return forms
 
 
 def floats_to_enclose(domain: Domain, nodes: int, entries: int) -> int:

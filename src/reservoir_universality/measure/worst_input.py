@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..systems.arguments import Array, Seed, count, require_kind, require_memory
+from ..systems.arguments import Array, Indices, Seed, count, require_kind, require_memory
 from ..systems.domain import Domain, into_ball, norm, norm_gradient, sample_ball, sampling_floats
 from ..systems.system import Selection, System, Unsupported
 
@@ -76,6 +76,10 @@ class Race:
     def errors(self, u: Array) -> Array:
         """The largest error over time, for each input of u (n, T, E)."""
         return self._run(u)[2].max(axis=1)
+
+    def peaks(self, u: Array) -> Indices:
+        """The step at which each of those errors occurs."""
+        return self._run(u)[2].argmax(axis=1) + self.washout
 
     def gradient(self, u: Array) -> tuple[Array, Array]:
         """`errors`, and their gradient through time in u."""

@@ -165,6 +165,7 @@ REQUESTS = {
     "filter_distance": (400, 10**6, lambda T: call(ru.filter_distance, g, f, domain, T, 0)),
     "filter_distance, effort": (30, 10**6, lambda effort: call(ru.filter_distance, g, f, domain, 10, 0, effort=effort)),
     "filter_distance, cascade": (30, 10**6, lambda order: search(ru.cascade(f, None, order))),
+    "fixed_points": (3 * 10**5, None, lambda H: call(ru.fixed_points, wide(1, H), 0.0)),
     "gap_causes": (
         400,
         10**6,

@@ -50,6 +50,7 @@ from .theory.bounds import (
     scalar_error_bound as scalar_error_bound,
     smallest_N as smallest_N,
     smallest_order as smallest_order,
+    tail_bound as tail_bound,
 )
 from .theory.complexity import (
     largest_shattered as largest_shattered,
@@ -59,6 +60,7 @@ from .theory.complexity import (
 from .theory.covering import Covering as Covering
 from .theory.extension import FittedSystem as FittedSystem, fit_target as fit_target
 from .theory.family import Family as Family, Groups as Groups
+from .theory.fixed_points import fixed_points as fixed_points
 from .theory.grids import (
     Grid as Grid,
     covering_number as covering_number,

@@ -162,6 +162,16 @@ def test_a_page_that_ends_early_fails_and_its_result_does_not_hold(code, cause, 
     assert status == 1 and cause in text and "(lemma-21): inconclusive" in text
 
 
+def test_a_vacuous_check_stops_the_build_and_is_only_labelled_in_a_readers_run(book, cli):
+    page = book / "book/02-setting.md"
+    edit(page, '0.5, "exact")', '0.5, "exact", control=100 * shift)')
+    status, text = cli("run", "2", "-p", "shift", "0.002")
+    assert status == 0 and "(lemma-21): vacuous" in text and "a zero output gives 0.2, which passes too" in text
+    edit(page, "100 * shift", "10 * shift")
+    status, text = cli("build")
+    assert status == 1 and "(lemma-21) vacuous" in text and "Choose a setting" in text
+
+
 def test_a_refusal_names_the_parameter_at_fault(book, cli):
     page = book / "book/02-setting.md"
     edit(

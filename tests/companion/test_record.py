@@ -10,6 +10,8 @@ from pybtex.database import parse_string
 import reservoir_universality as ru
 from reservoir_universality.companion import BookError, citation, parameters, record
 from reservoir_universality.companion.chapter import Chapter, require_no_failure
+from reservoir_universality.companion.checks import describe
+from reservoir_universality.companion.controls import Case, shares, telling
 from reservoir_universality.companion.execution import Execution
 from reservoir_universality.companion.results import RESULTS, find_result
 from reservoir_universality.companion.site.prose import fill
@@ -43,6 +45,37 @@ def test_verdicts(measured, expect, verdict):
 
 
 @pytest.mark.parametrize(
+    ("measured", "control", "verdict"),
+    [(0.5, 1.2, "holds"), (0.5, 1.0, "vacuous"), (0.5, 0, "vacuous"), (1.5, 0.9, "fails")],
+)
+def test_a_check_that_a_zero_output_passes_is_vacuous(measured, control, verdict):
+    book = Chapter()
+    book.check("lemma-21", "a check", measured, 1.0, "searched", control=control)
+    assert (book.checks[0]["verdict"], book.checks[0]["control"]) == (verdict, control)
+    assert "a zero output gives" in describe(book.checks[0])
+
+
+@pytest.mark.parametrize("options", [{"control": math.nan}, {"control": [2.0]}, {"control": 2.0, "expect": "violated"}])
+def test_a_control_that_means_nothing_is_refused(options):
+    with pytest.raises(ValueError, match="A control is"):
+        Chapter().check("lemma-21", "a check", 0.5, 1.0, "searched", **options)
+
+
+def test_a_check_of_several_cases_has_the_weakest_control_and_hides_no_failure():
+    good, better, empty, broken = Case(0.2, 1.0, 2.0), Case(0.1, 0.2, 2.0), Case(0.1, 4.0, 2.0), Case(6.0, 4.0, 2.0)
+    assert shares(telling([good, better, empty])) == {"measured": 0.5, "bound": 1, "control": 2.0}
+    assert shares([good, empty])["control"] == shares(telling([empty]))["control"] == 0.5
+    assert shares(telling([good, broken]))["measured"] == 1.5
+    assert math.isnan(shares(telling([good, Case(math.nan, 4.0, 2.0)]))["measured"])
+
+
+def test_a_control_that_moves_is_reported():
+    fresh = copy.deepcopy(COMMITTED)
+    fresh["results"]["lemma-36"]["checks"][0]["control"] *= 1.2
+    assert [row[0] for row in record.moved(COMMITTED, fresh)] == ["lemma-36: distance of the filters (control)"]
+
+
+@pytest.mark.parametrize(
     ("measured", "bound", "evidence"), [(0.5, 1, "certified"), (0.5, math.inf, "searched"), (0.5, 1, "seen")]
 )
 def test_a_dishonest_check_is_refused(measured, bound, evidence):
@@ -53,12 +86,12 @@ def test_a_dishonest_check_is_refused(measured, bound, evidence):
 @pytest.mark.parametrize(
     ("name", "factor", "moves"),
     [
-        ("worst filter error", 1.03, False),
-        ("worst filter error", 1.07, True),
+        ("draws for 40 targets", 1.03, False),
+        ("draws for 40 targets", 1.07, True),
         ("by address against block matrices", 50, False),
         ("by address against block matrices", 1e20, True),
-        ("certified filter error", 0.9, False),
-        ("certified filter error", 0.1, True),
+        ("worst filter error", 0.95, False),
+        ("worst filter error", 0.1, True),
     ],
 )
 def test_what_counts_as_moved(name, factor, moves):

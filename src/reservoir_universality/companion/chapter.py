@@ -11,7 +11,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import matplotlib as mpl
@@ -26,11 +26,12 @@ from .checks import (
     EVIDENCE,
     LOOSEST_TOLERANCE,
     METADATA_KEY,
+    SHARPNESS,
     Json,
     check_verdict,
     comparison,
     describe,
-    qualities,
+    remarks,
 )
 from .formatting import format_number
 from .results import result_of
@@ -60,7 +61,7 @@ def _lines(check: Json) -> Json:
     result, verdict = result_of(check["result"]), check["verdict"]
     mark = {"holds": "✓", "fails": "✗ fails:"}.get(verdict, f"? {verdict}:")
     text = html.escape(f"{result.label}{' (variant)' * result.is_variant}, {check['name']}:")
-    numbers = f"<b>{html.escape(comparison(check))}</b> <small>{qualities(check)}</small>"
+    numbers = f"<b>{html.escape(comparison(check))}</b> <small>{remarks(check)}</small>"
     return {
         "text/plain": f"{result.label} {result.worded(verdict)}. {describe(check)}",
         "text/html": f'<p class="check {verdict}"><span>{mark}</span> {text} {numbers}</p>',
@@ -97,14 +98,16 @@ class Chapter:
         bound: float,
         evidence: str,
         *,
+        control: float | None = None,
         expect: str = "holds",
         sharp: bool = False,
         residual: bool = False,
     ) -> None:
         """Record that measured ≤ bound, or the opposite if `expect` is "violated".
 
-        Certified evidence is an enclosure, or a list of which the largest counts. `sharp` marks an example
-        near equality, and `residual` a size that is only rounding and means nothing beyond its verdict.
+        Certified evidence is an enclosure, or a list of which the largest counts. The `control` of an approximation
+        error is the same measurement with zero as the output; if that passes too, the check is vacuous. A `sharp`
+        example must come within 5% of equality. A `residual` is only rounding, and means nothing beyond its verdict.
         """
         if not re.fullmatch(r"[a-z][a-z\d-]*", result):
             raise ValueError(
@@ -117,6 +120,11 @@ class Chapter:
             )
         if not math.isfinite(bound):
             raise ValueError(f"The check {name!r} of {result} could never fail: its bound is {bound}.")
+        if control is not None and not (isinstance(control, Real) and 0 <= control < math.inf and expect == "holds"):
+            raise ValueError(
+                f"The check {name!r} has the control {control!r}. A control is a finite error, such as the `.lower` of "
+                "a Distance, and a counterexample has none."
+            )
         measured = [measured] if isinstance(measured, Distance) else measured
         if isinstance(measured, Sequence) != (evidence == "certified"):
             raise ValueError(f"The check {name!r} must be labelled certified exactly when it measures an enclosure.")
@@ -137,6 +145,12 @@ class Chapter:
         }
         check |= {key: option for key, option in options.items() if option}
         check["verdict"] = check_verdict(low, high, bound + tolerance, expect)
+        if sharp and high < SHARPNESS * bound:
+            check["verdict"] = "fails"
+        if control is not None:
+            check["control"] = _stored(control)
+            if check["verdict"] == "holds" and control <= bound + tolerance:
+                check["verdict"] = "vacuous"
         self.checks.append({"result": result, **check})
         _report(self.checks[-1])
         publish_display_data(_lines(self.checks[-1]))

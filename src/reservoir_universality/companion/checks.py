@@ -10,9 +10,10 @@ Json: TypeAlias = dict[str, Any]
 
 EVIDENCE = ("exact", "certified", "searched", "estimated")
 LOOSEST_TOLERANCE = 0.05
+SHARPNESS = 0.95  # A sharp example reaches this share of its bound.
 METADATA_KEY = "reservoir_book"  # Where a cell's output carries its facts.
 CHECK_LOG = "RESERVOIR_BOOK_CHECKS"  # The environment variable in which the runner names a file for the checks.
-_WORST_FIRST = ("fails", "not-applicable", "inconclusive", "holds")
+_WORST_FIRST = ("fails", "not-applicable", "inconclusive", "vacuous", "holds")
 
 
 def check_verdict(low: float, high: float, limit: float, expect: str) -> str:
@@ -42,9 +43,23 @@ def comparison(check: Json) -> str:
 
 def qualities(check: Json) -> str:
     """The evidence, and whether the check is a sharp example or a counterexample."""
-    notes = [check["evidence"], *["sharp"] * ("sharp" in check), *["counterexample"] * ("expect" in check)]
-    return ", ".join(notes)
+    is_short = "sharp" in check and (check["measured"] or 0.0) < SHARPNESS * check["bound"]
+    sharp = "should be within 5% of equality" if is_short else "sharp"
+    return ", ".join([check["evidence"], *[sharp] * ("sharp" in check), *["counterexample"] * ("expect" in check)])
+
+
+def control_of(check: Json) -> str:
+    """What an output of zero would have measured, if the check has a control."""
+    if "control" not in check:
+        return ""
+    is_close = math.isclose(check["control"], check["bound"], rel_tol=LOOSEST_TOLERANCE)
+    number = format_number(check["control"], 1e-4 if is_close else LOOSEST_TOLERANCE)
+    return number + ", which passes too" * (check["verdict"] == "vacuous")
+
+
+def remarks(check: Json) -> str:
+    return qualities(check) + f"; a zero output gives {control_of(check)}" * ("control" in check)
 
 
 def describe(check: Json) -> str:
-    return f"{check['name']}: {comparison(check)} ({qualities(check)})"
+    return f"{check['name']}: {comparison(check)} ({remarks(check)})"

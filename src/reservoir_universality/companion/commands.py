@@ -109,7 +109,7 @@ def run(options: Namespace) -> int:
     for id, entry in fresh["results"].items():
         print(f"{result_of(id).label} ({id}): {result_of(id).worded(entry['verdict'])}")
         for check in entry["checks"]:
-            print(f"  {check['verdict']:6} {describe(check)}")
+            print(f"  {check['verdict']:7} {describe(check)}")
 
     folder = Path(tempfile.mkdtemp(prefix=f"{pages[0].chapter}-", dir=runs_folder))
     for run in runs:

@@ -62,6 +62,7 @@ def objections(run: "Execution") -> list[str]:
     name, checks = run.page.name, run.checks
     found = [
         f"{name}: {result_of(c['result']).label} ({c['result']}) {c['verdict']}. {describe(c)}"
+        + ". Choose a setting in which the bound is below the control." * (c["verdict"] == "vacuous")
         for c in checks
         if c["verdict"] != "holds"
     ]
@@ -89,6 +90,8 @@ def _quantities(record: Json) -> dict[str, tuple[Any, float | None]]:
             name += f" #{seen[name]}" * (seen[name] > 1)  # A check in a loop may repeat its name.
             found[f"{name} (kind)"] = f"{check['evidence']}, expected: {check.get('expect', 'holds')}", None
             found[f"{name} (bound)"] = check["bound"], check["rtol"]
+            if "control" in check:
+                found[f"{name} (control)"] = check["control"], check["rtol"]
             if "enclosure" in check:
                 found[f"{name} (enclosure)"] = tuple(check["enclosure"]), 0.0
                 end = check["enclosure"][0 if "expect" in check else 1]

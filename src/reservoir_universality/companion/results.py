@@ -48,6 +48,10 @@ _HOLOMORPHIC = (
     "is read as real-analytic, its statement has a counterexample."
 )
 _FROM_OUTSIDE = "The covering need not be a subset of what it covers, as the paper's Definition 26 would have it."
+_LATTICE = (
+    "The count is for the smallest covering. The book's grid is a lattice with addresses, which is within that count "
+    "for D, E ≤ 2, and can exceed it beyond."
+)
 _NODES = "The book counts 4DTNJ hidden nodes where the paper has TNJ, which leaves the order of growth as it is."
 _BANKS = "The checks use small banks of grid networks, because the whole grid cannot be listed."
 _CONSTANTS = "The paper says only that the argument repeats. The explicit constants are the book's."
@@ -67,7 +71,7 @@ RESULTS = {
         Result("lemma-30", "The parameter grids are finite", ("lemma-55", "lemma-56", "lemma-57")),
         Result("lemma-31", "Close parameters give close networks"),
         Result("lemma-32", "The grid covers the networks with one output", ("lemma-30", "lemma-31")),
-        Result("lemma-33", "The grid covers the whole family", ("lemma-32",)),
+        Result("lemma-33", "The grid covers the whole family", ("lemma-32",), _LATTICE),
         Result("lemma-35", "The grid covers the targets", ("lemma-18", "proposition-28", "lemma-33"), _FROM_OUTSIDE),
         Result("lemma-36", "The grid covers the targets' filters", ("lemma-21", "lemma-35"), _FROM_OUTSIDE),
         Result("theorem-38", "The worst error of one fixed reservoir", ("lemma-36",)),
@@ -87,6 +91,8 @@ RESULTS = {
         Result("lemma-57", "Covering a ball"),
         Result("book-kappa", "κ = 3.6 serves in Propositions 10 and 11", ("lemma-53", "lemma-57")),
         Result("book-notes", "Notes on the text of version 1"),
+        Result("book-echo", "A selected component can lack the echo state property"),
+        Result("book-pendulum", "The paper's reservoir follows a fitted pendulum"),
         Result("book-design", "A small fixed reservoir for a family"),
         Result("book-floor", "A floor under every reservoir with n states"),
     )

@@ -80,9 +80,9 @@ def score(
     method: Method = "minimax",
     samples: int | None = None,
 ) -> float:
-    """max ‖x_g(t) − W_g s(t)‖ₚ over the targets g, fresh `probe_inputs` and all steps: a searched error.
+    """max ‖x_g(t) − W_g s(t)‖ₚ over the targets g, fresh `probe_inputs` and all steps: the worst of a sample.
 
-    The test has about 10,000 steps, in at least 24 inputs. `worst_case` searches harder.
+    The test has about 10,000 steps, in at least 24 inputs. `worst_case` searches for the worst input.
 
     Parameters
     ----------

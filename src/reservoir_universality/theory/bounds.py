@@ -4,7 +4,7 @@ import math
 
 from ..measure.filters import filter_error_bound
 from ..systems.activations import Activation, as_activation
-from ..systems.arguments import HypothesisError, count, positive, require_kind
+from ..systems.arguments import HypothesisError, count, nonnegative, positive, require_kind
 from ..systems.domain import Domain
 from ..systems.targets import TargetClass
 
@@ -72,6 +72,40 @@ def map_error_bound(domain: Domain, M: float, N: int, activation: Activation | N
     """
     require_kind("domain", domain, Domain)
     return domain.D ** (1 / domain.p) * scalar_error_bound(domain.Q, M, N, activation)
+
+
+def tail_bound(M: float, N: int, excess: float) -> float:
+    """The chance, at most, that one output's error passes its mean by more than `excess`: exp(−0.88·N·excess²/M²).
+
+    It comes from the book's proof of κ. Since the mean is at most `scalar_error_bound`, it serves for that too.
+
+    Parameters
+    ----------
+    M : float
+        The bound for the Barron constant.
+    N : int
+        The steps of each sign.
+    excess : float
+        At least 0.
+
+    Returns
+    -------
+    float
+        The bound for the probability.
+
+    Raises
+    ------
+    ValueError
+        If an argument has the wrong type, shape or range.
+
+    Examples
+    --------
+    >>> import reservoir_universality as ru
+    >>> round(ru.tail_bound(M=2.0, N=4096, excess=0.1), 5)
+    0.00012
+    """
+    share = nonnegative("excess", excess) / positive("M", M)
+    return math.exp(-0.88 * count("N", N) * share * share)
 
 
 def smallest_N(domain: Domain, M: float, error: float, activation: Activation | None = None) -> int:

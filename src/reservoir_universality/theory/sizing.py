@@ -2,6 +2,8 @@
 
 import math
 
+from numpy.typing import ArrayLike
+
 from ..systems.activations import Activation, Logistic, ReLU
 from ..systems.arguments import count, positive, require_kind
 from ..systems.targets import TargetClass
@@ -12,7 +14,9 @@ from .universal import UniversalReservoir
 _GRID_SHARE, _MEMORY_SHARE = 0.1, 0.1
 
 
-def reservoir_for(G: TargetClass, epsilon: float, T: int | None = None, *, sigmoid: bool = False) -> UniversalReservoir:
+def reservoir_for(
+    G: TargetClass, epsilon: float, T: int | None = None, *, sigmoid: bool = False, x_init: ArrayLike | None = None
+) -> UniversalReservoir:
     """A reservoir whose worst error over G is at most ε: Theorem 25's for T steps, or Theorem 41's without T.
 
     A cascade spends a tenth of ε on its finite memory, and Γ takes a tenth of the error between maps.
@@ -27,6 +31,8 @@ def reservoir_for(G: TargetClass, epsilon: float, T: int | None = None, *, sigmo
         The length of the inputs. Leave it out for inputs of any length.
     sigmoid : bool
         Whether to use the logistic function, with Section 7.3's Λ = √N.
+    x_init : array_like, optional
+        Where the targets and the components start. It is 0 by default.
 
     Returns
     -------
@@ -61,7 +67,7 @@ def reservoir_for(G: TargetClass, epsilon: float, T: int | None = None, *, sigmo
         activation = Logistic(math.sqrt(N))
     else:
         N = smallest_N(G.domain, G.M, sampling)
-    return UniversalReservoir(G, N, _GRID_SHARE * allowed, order, activation=activation)
+    return UniversalReservoir(G, N, _GRID_SHARE * allowed, order, activation=activation, x_init=x_init)
 
 
 def balanced_cascade(G: TargetClass, N: int, scale: float, *, sigmoid: bool = False) -> UniversalReservoir:

@@ -10,7 +10,7 @@ from sphinx.domains import ObjType
 import reservoir_universality as ru
 
 from .. import citation
-from ..checks import comparison, qualities
+from ..checks import comparison, control_of, qualities
 from ..markup import Definition
 from ..results import result_of
 from .edition import BookDirective
@@ -43,11 +43,14 @@ class ResultDirective(Statement):
         if (entry := self.edition.record["results"].get(id := self.arguments[0])) is None:
             raise self.error(f"No page in the table of contents states and checks {id}.")
         result, book = result_of(id, entry), self.edition.book
-        rows = [[escaped(text) for text in (c["name"], comparison(c), qualities(c))] for c in entry["checks"]]
+        rows = [[c["name"], comparison(c), control_of(c), qualities(c)] for c in entry["checks"]]
+        shown = (0, 1, 2, 3) if any(row[2] for row in rows) else (0, 1, 3)
+        columns = ["Check", "Measured against bound", "Zero output", "Evidence"]
+        checks = table([[escaped(row[k]) for k in shown] for row in [columns, *rows]])
         formats = {"bibtex": citation.bibtex, "text": citation.plain_text}
         footer = [
             result.caveat and f"*{escaped(result.caveat)}*",
-            fold(f"What was checked ({len(rows)})", table([["Check", "Measured against bound", "Evidence"], *rows])),
+            fold(f"What was checked ({len(rows)})", checks),
             fold(
                 "Cite this result", "\n\n".join(fenced(f(result, entry, book), x) for x, f in formats.items()), "cite"
             ),

@@ -16,6 +16,7 @@ SECTIONS = {
     "general_path": "distances.general_path",
     "gradient": "distances.gradient",
     "worst_input": "distances.against_random_inputs",
+    "filters": "filters.measure",
     "growth": "growth.measure",
     "design": "design.table",
     "start": "book.start",

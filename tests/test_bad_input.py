@@ -44,6 +44,7 @@ REFUSALS = [
     (lambda: ru.filter_distance(g, f, domain, 5, rtol=0), "rtol must"),
     (lambda: ru.filter_distance(g, f, domain, 5, rtol=0.1, max_boxes=0), "max_boxes must"),
     (lambda: ru.filter_distance(g, f, domain, -np.inf), "T must"),
+    (lambda: ru.filter_distance(g, R, domain, 5), r"readout=R.readout\(g\)"),
     (lambda: R.run([1.5], R.readout(g, 0)), "outside"),
     (lambda: R.run([0.5], ru.UniversalReservoir(G, 16, 0.03).readout(g, 0)), "another reservoir"),
     (lambda: R.run([0.5], ru.UniversalReservoir(wider, 16, 0.02).readout(g, 0)), "certified for the class"),

@@ -127,6 +127,27 @@ def test_a_readout_of_the_papers_reservoir_is_enclosed_to_a_tenth(L, T, order):
         assert error.lower == pytest.approx(np.abs(R.run(error.witness, W) - ru.run(g, error.witness, [-1.5])).max())
 
 
+def test_the_steps_of_a_washout_are_refined_too():
+    g = ru.LinearSystem(line, [[0.3]], [[0.2]])
+    assert enclose(g, ru.approximate(g, 16384, 2.0, rng=0), line, 20, x_init=[0.9], washout=1, max_boxes=5000).converged
+
+
+def test_a_target_that_bends_only_far_from_the_other_state_is_enclosed():
+    g, f = ru.GaussianSystem(line, [[0.7]], [[0, 0]], [0.1]), ru.LinearSystem(line, [[0.5]], [[0.3]])
+    assert enclose(g, f, line, 5, max_boxes=20_000).converged
+
+
+def test_a_readers_own_planes_may_be_a_plain_tuple():
+    class Halving(ru.System):
+        D, E, step = 1, 1, lambda self, x, u: (x + u) / 2
+
+        def enclose(self, centre, radius):
+            return centre.mean(axis=1, keepdims=True), np.full((len(centre), 1, 2), 0.5), 0 * radius[:, :1]
+
+    error = enclose(Halving(), ru.LinearSystem(line, [[0.5]], [[0.4]]), line, math.inf)
+    assert error.converged and error.lower <= 0.2 <= error.upper
+
+
 def test_a_spent_budget_leaves_a_true_enclosure_that_is_no_worse_than_lemma_21():
     g = ru.extreme_members(ru.TargetClass(plane := ru.Domain(D=2), 2.0, 0.6, 0.8))["one sine"]
     f = ru.approximate(g, 1024, rng=0)

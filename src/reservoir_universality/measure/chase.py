@@ -28,6 +28,8 @@ def chase(race: Race, f: System, sweep: Sweep, priorities: Array, rng: np.random
         take_in(sides_of(s[new] - x[new]), *graph.cells.holding(s[new] / graph.window), 0.0, first, errors, holders)
         box, side, goal = _tries(sweep, t, priorities, width, rng)
         parent = _parents(graph.cells, graph.cells.share(errors, holders)[1], graph.boxes.cell[box], side, rng)
+        if not t:  # All share one cell, and the worst need not be one that is furthest out.
+            parent[::2] = rng.integers(stop, size=len(parent[::2]))
         box, goal, parent = (column[parent >= 0] for column in (box, goal, parent))
         if not len(box):
             break

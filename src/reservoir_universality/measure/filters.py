@@ -18,6 +18,7 @@ from .reach import Reach
 from .worst_input import Race, floats_to_search, worst_inputs
 
 _RUN_ROUNDING = 1e-9  # How far a run in float64 may pass a bound that is attained.
+_LONGEST_MEMORY = 5000
 _FIRST_LOOK = 0.125  # The share of the effort for a search that an enclosure will guide further.
 
 
@@ -111,7 +112,7 @@ def filter_distance(
     map_distance : Distance, optional
         Saves repeating `sup_distance` for these very maps.
     max_boxes : int, optional
-        The budget for `rtol`. It is two million boxes by default, and fewer where they are costly.
+        The budget for `rtol`. It is two million boxes by default. Fewer are made where they are costly.
     lemma_21 : bool
         Whether that lemma may give the upper end. Turn it off to test a bound that rests on it.
 
@@ -121,6 +122,12 @@ def filter_distance(
         `lower` is the error on `witness`, the worst input (T, E) that was found; for T = inf it has some finite length.
         `upper` is the least that was proved, and is infinite if nothing was. Lemma 21 needs a target g, and a single
         map f within S − P of it. `converged` says whether the ends are within `rtol`, or within 1% if there is none.
+
+    Notes
+    -----
+    With `rtol`, each cell of f's states keeps a box of errors. At D = 1 that loses nothing, and the ends close in on
+    each other. In more dimensions they often do, but a map that turns the error round, as a rotation does, makes the
+    boxes grow. The budget then runs out, after some seconds. An error of 0 cannot be enclosed to a relative width.
 
     Raises
     ------
@@ -148,6 +155,11 @@ def filter_distance(
     max_boxes = None if max_boxes is None else count("max_boxes", max_boxes)
     if washout >= T:
         raise ValueError(f"washout must be below T, but washout = {washout} and T = {T}.")
+    if readout is None and isinstance(f, Reservoir) and getattr(f, "D", None) != domain.D:
+        raise ValueError(
+            f"f needs a readout, since its states are not the domain's D = {domain.D}. Pass `readout=R.readout(g)` "
+            "for a UniversalReservoir, `readout=f.last_stage()` for a cascade, or a matrix (D, states of f)."
+        )
     if readout is None or not isinstance(f, Reservoir):
         require_on_domain("f (with no readout)" if readout is None else "f", f, domain)
     require_memory(f"A readout of {domain.D:,} outputs", 3 * domain.D**2)
@@ -190,7 +202,7 @@ def filter_distance(
 def _long_enough(g: System, f: System, washout: int) -> int:
     """The length to search where any is allowed: until a contraction has forgotten all but a hundredth."""
     L = g.L if isinstance(g, Target) and g.L < 1 else 0.9
-    memory = min(max(math.ceil(math.log(0.01) / math.log(max(L, 0.5))), 12), 200)
+    memory = min(max(math.ceil(math.log(0.01) / math.log(max(L, 0.5))), 12), _LONGEST_MEMORY)
     return max(washout, f.order if isinstance(f, Cascade) else 0) + memory
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..systems.arguments import Array
 from ..systems.domain import ROUNDING, Domain, norm
-from ..systems.system import System
+from ..systems.system import Planes, System
 from ..systems.targets import Target
 from .sides import middle_and_half, sides_of
 
@@ -30,7 +30,7 @@ def hull_of_states(g: System, domain: Domain, start: Array, first: int, last: fl
         scales = np.r_[half, domain.radii[D:]]
         centres = np.r_[middle, np.zeros(domain.E)] + grid * scales
         radii = np.tile(scales / per_axis + 1e-15 * np.abs(centres).max(axis=0), (len(grid), 1))
-        planes = g.enclose(centres, radii)
+        planes = Planes(*g.enclose(centres, radii))
         spread = planes.spread(radii) * (1 + ROUNDING) + ROUNDING * np.abs(planes.value)
         image = np.asfortranarray(sides_of(planes.value, spread)).max(axis=0)
         image, t = np.minimum(image, limit), t + 1

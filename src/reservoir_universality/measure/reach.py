@@ -3,7 +3,6 @@
 Each round sweeps the errors through the boxes, chases the worst with real inputs, and splits the boxes to blame.
 """
 
-import math
 from contextlib import suppress
 from functools import reduce
 
@@ -18,12 +17,13 @@ from .hulls import hull_of_states
 from .sides import opposite, sides_of
 from .sweeps import Leg, Sweep
 from .transitions import PIECES, Transitions
-from .worst_input import Race, worst_inputs
+from .worst_input import Race, probe_inputs, worst_inputs
 
 _DEFAULT_BOXES = 2_000_000
 _DEFAULT_WORK, _STEP = 3e8, 2000  # In units of one box in one step of a sweep. The second is any step's overhead.
 _MAX_HELD = 2**25  # Numbers in the boxes, and as many in the sweeps, which bounds the memory.
 _MOST_STEPS, _MOST_ROUNDS = 2**15, 256
+_PASTS = 64
 _AIM, _SHARE = 0.35, 0.2  # A round aims at this power of the ratio that is left, and splits down to this priority.
 _FEWEST_TO_CHASE, _GROWTH, _PATIENCE = 256, 1.5, 4  # boxes, boxes and rounds between two chases
 
@@ -38,9 +38,11 @@ def _repeated_map(race: Race) -> System:
     raise Unsupported("A readout that blends states cannot be enclosed.")
 
 
-def _extreme_pasts(race: Race, shortest: int, longest: int, rng: np.random.Generator) -> list[Array]:
-    """Inputs that take g far out along each axis: away from a constant that lies far off on the other side."""
-    domain, D, pasts = race.domain, race.domain.D, [np.zeros((shortest, race.domain.E))]
+def _pasts(race: Race, shortest: int, longest: int, rng: np.random.Generator) -> list[Array]:
+    """Inputs that take g to many states, and far out along each axis: away from a constant on the other side."""
+    domain, D = race.domain, race.domain.D
+    probes = probe_inputs(domain, _PASTS, min(longest, shortest + 8), rng)
+    pasts = [probes[0, :shortest], *(u[: rng.integers(shortest, len(u) + 1)] for u in probes)]
     for far in 1e3 * domain.S * np.vstack([np.eye(D), -np.eye(D)]) if longest else ():
         beacon = LinearSystem(domain, np.zeros((D, D)), np.zeros((D, domain.E)), far).select(np.eye(D))
         away = Race(race.g, beacon, race.g_init, far[None], domain, max(shortest - 1, 0))
@@ -57,7 +59,7 @@ def _legs(race: Race, f: System, T: float, horizon: int, rng: np.random.Generato
     if isinstance(stages, Cascade) and stages is not f and (order := stages.order) <= T:
         first = max(washout + 1 - order, 0)
         errors = sides_of(stages.x_init) + opposite(hull_of_states(race.g, domain, x, first, T - order))
-        window = Leg(stages.x_init, errors, order - 1, 1, _extreme_pasts(race, first, horizon - order, rng))
+        window = Leg(stages.x_init, errors, order - 1, 1, _pasts(race, first, horizon - order, rng))
         legs = [legs[0]._replace(counted=order - 1 - washout), window]
     return [leg for leg in legs if leg.counted > 0]
 
@@ -72,7 +74,8 @@ class Reach:
     def enclose(self, T: float, rtol: float, max_boxes: int | None) -> None:
         """Bring the ends within `rtol` of each other, as far as the systems and the budget allow."""
         race, domain = self._race, self._race.domain
-        self._rtol, self._budget = rtol, (max_boxes or _DEFAULT_BOXES, math.inf if max_boxes else _DEFAULT_WORK)
+        self._rtol, self._max_boxes = rtol, max_boxes or _DEFAULT_BOXES
+        self._max_work = _DEFAULT_WORK * max(self._max_boxes / _DEFAULT_BOXES, 1)
         with suppress(Unsupported), np.errstate(over="ignore", invalid="ignore"):
             self._f = f = _repeated_map(race)
             hull = hull_of_states(race.g, domain, race.g_init[0], 0, T)
@@ -114,10 +117,10 @@ class Reach:
             aim = upper * max(level / upper, 0.01) ** _AIM if upper > 1.02 * level else level
             priorities = np.max([sweep.priorities(aim, _SHARE) for sweep in sweeps], axis=0)
             chosen, held = np.flatnonzero(priorities > _SHARE * priorities.max()), graph.held + len(landings[1])
-            affordable = min(self._budget[0] - self.boxes - graph.made, (_MAX_HELD / held - 1) * len(graph)) // PIECES
+            affordable = min(self._max_boxes - self.boxes - graph.made, (_MAX_HELD / held - 1) * len(graph)) // PIECES
             chosen = chosen[np.argsort(-priorities[chosen])[: max(int(affordable), 0)]]
             self._rounds, waited = self._rounds + 1, waited + 1
-            is_last = not len(chosen) or self._work + graph.work > self._budget[1] or self._rounds >= _MOST_ROUNDS
+            is_last = not len(chosen) or self._work + graph.work > self._max_work or self._rounds >= _MOST_ROUNDS
             if is_last or graph.made >= _GROWTH * chased or (waited >= _PATIENCE and graph.made >= chased):
                 chased, waited = graph.made, 0
                 for sweep in sweeps:

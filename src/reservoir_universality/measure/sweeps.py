@@ -75,14 +75,22 @@ class Sweep:
         demands, priorities = np.ones((len(graph), images.shape[1] + 1)), np.zeros(len(graph))
         shares = 1.0 if self._p == np.inf else np.tile((self._ends + 1e-300) / (self._sizes[:, None] + 1e-300), 2)
         demands[:, :-1], boxes = -level * shares, (graph.boxes.cell, graph.steps.limits, graph.steps.gain, sizes)
-        for t in reversed(range(len(self.reached))):
+        t, skipped, inherited = len(self.reached) - 1, self.leg.skipped, graph.cells.empty(demands.shape[1])[0]
+
+        def is_spent(asked: Array) -> bool:
+            return bool(max(asked[:, -1].max(), 0.0) * sizes.max() <= share * priorities.max())
+
+        while True:
             asked, causes = graph.cells.empty(demands.shape[1])
             _ask(self.reached[t], *boxes, images, demands, self._pad, priorities, asked)
-            if not t or max(asked[:, -1].max(), 0.0) * sizes.max() <= share * priorities.max():
-                break
-            self._images_of(t - 1, images)
+            if t >= skipped:  # Each of these steps may start from what the skipped ones left.
+                np.maximum(inherited, asked, out=inherited)
+                if t == skipped or is_spent(asked):
+                    t, asked = skipped, inherited
+            if not t or is_spent(asked):
+                return priorities
+            self._images_of(t := t - 1, images)
             _gather(graph.cells.share(asked, causes)[0], *self._landings, demands)
-        return priorities
 
     def leaders(self, t: int) -> tuple[Indices, Indices, Indices]:
         """The boxes that give the largest errors in the step from time t.

@@ -106,8 +106,10 @@ class Transitions:
         is_kept[chosen] = False
         kept = np.flatnonzero(is_kept)
         # A plane's remainder goes with the square of the width.
-        narrowing = limits[chosen].sum(axis=1) / (steps.limits[chosen].sum(axis=1) + 1e-300)
+        widths, radii = limits[chosen].sum(axis=1), self._extents(boxes.rows[chosen])[1]
+        narrowing = widths / (steps.limits[chosen].sum(axis=1) + 1e-300)
         is_wide = steps.looseness[chosen, 1] * narrowing**2 > steps.looseness[chosen, 0]
+        is_wide &= widths > 2 * radii[:, : self._domain.D].sum(axis=1)
         wide, coarse = chosen[is_wide], chosen[~is_wide]
 
         staying, parts = _rows_of(boxes, np.concatenate([kept, wide.repeat(PIECES)])), [_rows_of(steps, kept)]
@@ -128,7 +130,7 @@ class Transitions:
         self.work += len(centres) * (_NEW_BOX + self._g.floats_to_run(1, 1) / 8)
         D, Q = self._domain.D, self._domain.Q
         empty = Planes(np.zeros((0, D)), np.zeros((0, D, Q)), np.zeros((0, D)))
-        return self._g.enclose(centres, radii) if len(centres) else empty
+        return Planes(*self._g.enclose(centres, radii)) if len(centres) else empty
 
     def _children(
         self, parents: Array, waiting: Array, cells: Indices, limits: Array, halvings: int
@@ -144,14 +146,17 @@ class Transitions:
         rows, gap, centres, radii = rows[met], _rows_of(gap, met), centres[met], radii[met]
 
         own, scaled = self._around_g(centres, radii), rows[:, CENTRE + Q : CENTRE + 2 * Q]
-        bend, blame = own.remainder.sum(axis=1), rows[:, CENTRE + 2 * Q : CENTRE + 3 * Q]
-        blame += np.abs(own.slope).sum(axis=1) * self._scales + (bend / scaled.sum(axis=1))[:, None]
-        blame[:, :D] = blame[:, :D].max(axis=1, keepdims=True)  # So that the states are halved as the cells are.
         cell = self.cells.around(rows[:, CENTRE : CENTRE + D], scaled[:, :D], cells[met >> halvings])
         sizes = np.abs(own.value) + np.abs(gap.value) + own.spread(radii) + gap.spread(radii) + self.window
         remainder = own.remainder + gap.remainder + self._blur * sizes
-        boxes = Boxes(rows, cell, own.value - gap.value, own.slope - gap.slope, remainder, bend)
-        return boxes, self._steps(boxes, limits[met])
+        boxes = Boxes(rows, cell, own.value - gap.value, own.slope - gap.slope, remainder, own.remainder.sum(axis=1))
+        steps, blame = self._steps(boxes, limits[met]), rows[:, CENTRE + 2 * Q : CENTRE + 3 * Q]
+        # g counts both at s and at s − e.
+        bends = boxes.bend + steps.looseness[:, 1]
+        blame += np.abs(own.slope).sum(axis=1) * self._scales + (bends / scaled.sum(axis=1))[:, None]
+        in_state = np.maximum(blame[:, :D], np.abs(steps.gain).sum(axis=1) * self.window)
+        blame[:, :D] = in_state.max(axis=1, keepdims=True)  # So that the states are halved as the cells are.
+        return boxes, steps
 
     def _steps(self, boxes: Boxes, limits: Array) -> Steps:
         D, (centres, radii), (middle, half) = self._domain.D, self._extents(boxes.rows), middle_and_half(limits)

@@ -109,7 +109,11 @@ class System(Reservoir):
         raise Unsupported(f"A {type(self).__name__} cannot be differentiated.")
 
     def enclose(self, centre: Array, radius: Array) -> Planes:
-        """Planes around g on the boxes centre ± radius, both of shape (n, D + E)."""
+        """Planes around g on the boxes centre ± radius, both of shape (n, D + E).
+
+        They are a tuple of value (n, D), slope (n, D, D + E) and remainder (n, D). On each box,
+        ``abs(g(z) - value - slope @ (z - centre)) <= remainder``.
+        """
         raise Unsupported(f"A {type(self).__name__} cannot be enclosed, so no distance to it can be certified.")
 
     def trajectory(self, u: Array, x_init: Array) -> Array:

@@ -35,7 +35,7 @@ def comparison(check: Json) -> str:
     within = measured is not None and measured <= bound + check.get("tolerance", 0.0)
     if check.get("residual") and within:
         return f"residual ≤ {format_number(bound, 1e-3)}"
-    rtol = check["rtol"] if check["verdict"] == "holds" else 0.0
+    rtol = check["rtol"] if check["verdict"] in ("holds", "vacuous") else 0.0
     if measured is not None and math.isclose(measured, bound, rel_tol=LOOSEST_TOLERANCE):
         rtol = min(rtol, 1e-4)  # Rounding must not carry the number across its bound.
     return f"{format_number(measured, rtol)} {'≤' if within else '>'} {format_number(bound, min(rtol, 1e-3))}"

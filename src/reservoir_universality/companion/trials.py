@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from .chapter import Chapter
 from .controls import Case, shares, zero_filter_error
 from .formatting import format_number
 
+_FEW_BOXES = 50_000
 _EXTREMES, _RANDOM = ("one sine", "alternating", "linear"), 2
 
 
@@ -40,17 +42,25 @@ SETTINGS = (
 )
 
 
-def true_error(g: Target, f: Reservoir, T: float, rng: np.random.Generator, **options: Any) -> Distance:
-    """`filter_distance` on g's domain, to a tenth unless the options say otherwise, and never through Lemma 21."""
-    options = {"rtol": 0.1, "max_boxes": 200_000} | options
-    return filter_distance(g, f, g.domain, T, rng, lemma_21=False, **options)
+def true_error(
+    g: Target, f: Reservoir, T: float, rng: np.random.Generator, bound: float | None = None, **options: Any
+) -> Distance:
+    """`filter_distance` on g's domain, never through Lemma 21.
+
+    It aims at a tenth. With a `bound` it settles for less, and works harder only if that leaves the verdict open.
+    """
+    enclose = partial(filter_distance, g, f, g.domain, T, rng, lemma_21=False, **options)
+    if bound is None:
+        return enclose(rtol=0.1, max_boxes=200_000)
+    error = enclose(rtol=0.25, max_boxes=_FEW_BOXES)
+    return enclose(rtol=0.1) if error.lower <= bound < error.upper else error
 
 
 def serve(
-    R: UniversalReservoir, targets: Sequence[Target], T: float, rng: np.random.Generator, **options: Any
+    R: UniversalReservoir, targets: Sequence[Target], T: float, rng: np.random.Generator, bound: float | None = None
 ) -> list[Distance]:
     """Each target's true error, with the first component that is drawn for it. Drawing again would hide a miss."""
-    return [true_error(g, R, T, rng, readout=R.readout(g, rng, max_draws=1), **options) for g in targets]
+    return [true_error(g, R, T, rng, bound, readout=R.readout(g, rng, max_draws=1)) for g in targets]
 
 
 class Classes:
@@ -77,7 +87,7 @@ class Classes:
         for setting in (setting for setting in SETTINGS if setting.G.L < 1 or not endless):
             (made, bound), G, T = promise(setting), setting.G, math.inf if endless else setting.T
             targets = [*map(extreme_members(G).__getitem__, _EXTREMES), *random_members(G, _RANDOM, self._rng)]
-            errors, missed = zip(*(self._try(g, made, setting, T) for g in targets), strict=True)
+            errors, missed = zip(*(self._try(g, made, setting, T, bound) for g in targets), strict=True)
             misses += missed
             case = Case(errors, bound, zero_filter_error(targets, G.domain, T, self._rng, x_init=setting.x_init))
             cases.append(case)
@@ -87,14 +97,16 @@ class Classes:
         self._book.check(result, "in each class, as a share of the bound", evidence="certified", **shares(cases))
         self._book.identity(result, "each worst input, run again from its class's start", float(np.max(misses)))
 
-    def _try(self, g: Target, made: UniversalReservoir | int, setting: Setting, T: float) -> tuple[Distance, float]:
+    def _try(
+        self, g: Target, made: UniversalReservoir | int, setting: Setting, T: float, bound: float
+    ) -> tuple[Distance, float]:
         """The error, and by how much plain runs from the setting's own start disagree with it on its witness."""
-        rng, x_init, budget, miss = self._rng, setting.x_init, {"rtol": 0.25, "max_boxes": 80_000}, 0.0
+        rng, x_init, miss = self._rng, setting.x_init, 0.0
         if isinstance(made, UniversalReservoir):
-            error = true_error(g, made, T, rng, readout=(W := made.readout(g, rng, max_draws=1)), **budget)
+            error = true_error(g, made, T, rng, bound, readout=(W := made.readout(g, rng, max_draws=1)))
             outputs, remembered = made.run(error.witness, W), error.witness[-(made.order or 0) :]
             miss = np.abs(outputs[-1] - run(made.component(W), remembered, x_init)[-1]).max()
         else:
-            error = true_error(g, f := approximate(g, made, setting.G.M, rng), T, rng, x_init=x_init, **budget)
+            error = true_error(g, f := approximate(g, made, setting.G.M, rng), T, rng, bound, x_init=x_init)
             outputs = run(f, error.witness, x_init)
         return error, miss + abs(g.domain.norm(outputs - run(g, error.witness, x_init)).max() - error.lower)

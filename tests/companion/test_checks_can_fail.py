@@ -193,7 +193,7 @@ def restarting_from_zero(monkeypatch):
 
 WEIGHTS, CORNER = "corollary-16: a node's weights against √M, for p = 1", "lemma-31: corner network, abcde lowered"
 FACTOR, TWINS = (
-    "lemma-18: a map's error, as a share of D^(1/p) times its worst output's",
+    "lemma-18: 32 outputs that err alike",
     "lemma-33: two corner networks, rounded",
 )
 AGAIN, CLASSES = "each worst input, run again from its class's start", "in each class, as a share of the bound"
@@ -214,7 +214,7 @@ FAULTS = {
 }
 CELLS = {
     "corollary-16": ("04-weak-universality", "uneven"),
-    "lemma-18": ("04-weak-universality", "by_output"),
+    "lemma-18": ("04-weak-universality", "crowd"),
     "theorem-13": ("04-weak-universality", "Classes(book", "def recipe"),
     "lemma-31": ("05-coverings", "def corner"),
     "lemma-33": ("05-coverings", "twins"),
@@ -234,7 +234,7 @@ def test_a_planted_fault_fails_a_named_check_of_the_book(fault, monkeypatch):
     assert check in failed_by_name(checks_of(*CELLS[result]))
 
 
-NO_ERRORS = re.compile(r"limit|weights against|largest state|size|count|points for|packing|shattered|centres")
+NO_ERRORS = re.compile(r"limit|weights against|largest state|size|count|draws|points for|packing|shattered|centres")
 
 
 def test_each_check_of_an_approximation_error_has_a_control_that_fails():

@@ -34,11 +34,11 @@ class Setting(NamedTuple):
 
 
 SETTINGS = (
-    Setting("A: start off centre", TargetClass(Domain(S=2, I=0.5), M=3, L=0.5, P=1.5), 12, (1.8,)),
-    Setting("B: no contraction", TargetClass(Domain(S=0.5, I=3), M=0.9, L=1.3, P=0.4), 4, (0,)),
-    Setting("C: two inputs", TargetClass(Domain(E=2, I=2, p=2), M=1.5, L=0.5, P=0.8), 12, (0,)),
-    Setting("D: two states", TargetClass(Domain(D=2, S=3, p=1), M=2, L=0.4, P=2.4), 12, (1, -1.5)),
-    Setting("E: two of each", TargetClass(Domain(D=2, E=2, I=0.5, p=3), M=1.2, L=0.4, P=0.8), 12, (0, 0)),
+    Setting("Start off centre", TargetClass(Domain(S=2, I=0.5), M=3, L=0.5, P=1.5), 12, (1.8,)),
+    Setting("No contraction", TargetClass(Domain(S=0.5, I=3), M=0.9, L=1.3, P=0.4), 4, (0,)),
+    Setting("Two inputs", TargetClass(Domain(E=2, I=2, p=2), M=1.5, L=0.5, P=0.8), 12, (0,)),
+    Setting("Two states", TargetClass(Domain(D=2, S=3, p=1), M=2, L=0.4, P=2.4), 12, (1, -1.5)),
+    Setting("Two of each", TargetClass(Domain(D=2, E=2, I=0.5, p=3), M=1.2, L=0.4, P=0.8), 12, (0, 0)),
 )
 
 

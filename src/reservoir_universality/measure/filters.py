@@ -168,7 +168,7 @@ def filter_distance(
     start = domain.initial_state(x_init)
     if (found := (len(selection.readout), system.E)) != (domain.D, domain.E):
         raise ValueError(f"The domain has (D, E) = {domain.D, domain.E}, but f with its readout has {found}.")
-    horizon = int(T) if math.inf > T else _long_enough(g, system, washout)
+    horizon = int(T) if math.isfinite(T) else _long_enough(g, system, washout)
     floats = floats_to_search(g, system, horizon, effort)
     require_memory(f"The search over inputs of length {horizon:,} at effort {effort:g}", floats)
     if map_distance is not None and getattr(map_distance, "subject", None) != subject_of(g, system, domain):
@@ -185,9 +185,9 @@ def filter_distance(
     errors, inputs = worst_inputs(race, horizon, effort * (_FIRST_LOOK if rtol else 1), hint, rng)
     lower, witness = float(errors[0]), inputs[0]
     if rtol:
-        reach = Reach(race, lower, upper, witness, rng)
-        reach.enclose(T, rtol, max_boxes)
-        if reach.upper > level * reach.lower:
+        reach = Reach(race, lower, upper, witness, rtol, rng)
+        reach.enclose(T, max_boxes)
+        if reach.is_open:
             reach.improve(worst_inputs(race, horizon, effort, hint, rng)[1])
         witness = np.pad(reach.witness, [(0, max(horizon - len(reach.witness), 0)), (0, 0)])
         lower, upper, boxes = float(race.errors(witness[None])[0]), reach.upper, reach.boxes

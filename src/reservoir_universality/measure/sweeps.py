@@ -1,29 +1,15 @@
 """Follow the errors that can occur in each cell forward in time, and the blame for the largest back."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ..systems.arguments import Array, Indices
 from ..systems.compiled import compiled
 from ..systems.domain import norm
 from .cells import take_in
+from .legs import Leg
 from .transitions import Transitions
 
 _LEAST_WEIGHT = 0.25  # A box in the past decides which states are reached, even if its error is forgotten.
-
-
-class Leg(NamedTuple):
-    """From f's state `start` and a box of `errors`, `skipped` steps that do not count, and then `counted` that do.
-
-    `pasts` are inputs (length, E) that take g from its own start to errors in that box.
-    """
-
-    start: Array
-    errors: Array
-    skipped: int
-    counted: float
-    pasts: list[Array]
 
 
 class Sweep:

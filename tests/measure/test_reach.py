@@ -148,6 +148,13 @@ def test_a_readers_own_planes_may_be_a_plain_tuple():
     assert error.converged and error.lower <= 0.2 <= error.upper
 
 
+def test_the_callers_later_draws_do_not_depend_on_how_long_it_worked():
+    g = ru.extreme_members(G)["one sine"]
+    f, (first, second) = ru.approximate(g, 64, rng=0), (np.random.default_rng(0) for _ in range(2))
+    assert enclose(g, f, line, 5, rng=first, max_boxes=8).boxes < enclose(g, f, line, 5, rng=second).boxes
+    assert first.random() == second.random()
+
+
 def test_a_spent_budget_leaves_a_true_enclosure_that_is_no_worse_than_lemma_21():
     g = ru.extreme_members(ru.TargetClass(plane := ru.Domain(D=2), 2.0, 0.6, 0.8))["one sine"]
     f = ru.approximate(g, 1024, rng=0)

@@ -185,6 +185,8 @@ def filter_distance(
     errors, inputs = worst_inputs(race, horizon, effort * (_FIRST_LOOK if rtol else 1), hint, rng)
     lower, witness = float(errors[0]), inputs[0]
     if rtol:
+        # How much an enclosure draws depends on rounding, which must not move the caller's later draws.
+        rng = np.random.default_rng(rng.integers(2**63))
         reach = Reach(race, lower, upper, witness, rtol, rng)
         reach.enclose(T, max_boxes)
         if reach.is_open:

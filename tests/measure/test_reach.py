@@ -161,7 +161,7 @@ def test_a_spent_budget_leaves_a_true_enclosure_that_is_no_worse_than_lemma_21()
     fine, coarse = (enclose(g, f, plane, 10, max_boxes=boxes) for boxes in (None, 300))
     assert fine.converged and not coarse.converged and coarse.boxes <= 300 and fine.lower <= coarse.upper
     plain, best = (ru.filter_distance(g, f, plane, 10, 0, rtol=rtol, max_boxes=300) for rtol in (None, 0.1))
-    assert fine.upper < best.upper <= plain.upper
+    assert fine.upper < best.upper <= plain.upper and best.lower >= plain.lower * (1 - 1e-12)
 
 
 def test_what_cannot_be_enclosed_is_searched():
@@ -172,7 +172,7 @@ def test_what_cannot_be_enclosed_is_searched():
     for f, readout in ((Leaky(), None), (ru.concatenate([g, g]), [[0.2, 0.3]])):
         error = enclose(g, f, line, 5, readout=readout)
         assert error.upper == math.inf and not error.converged
-        assert error.lower == pytest.approx(ru.filter_distance(g, f, line, 5, 0, readout=readout).lower, rel=0.01)
+        assert error.lower == pytest.approx(ru.filter_distance(g, f, line, 5, 0, readout=readout, lemma_21=False).lower)
 
 
 def test_it_does_not_rest_on_the_targets_lipschitz_constant():

@@ -49,7 +49,7 @@ def true_error(
 
     It aims at a tenth. With a `bound` it settles for less, and works harder only if that leaves the verdict open.
     """
-    enclose = partial(filter_distance, g, f, g.domain, T, rng, lemma_21=False, **options)
+    enclose = partial(filter_distance, g, f, g.domain, T, rng, effort=0.125, lemma_21=False, **options)
     if bound is None:
         return enclose(rtol=0.1, max_boxes=200_000)
     error = enclose(rtol=0.25, max_boxes=_FEW_BOXES)

@@ -19,7 +19,6 @@ from .worst_input import Race, floats_to_search, worst_inputs
 
 _RUN_ROUNDING = 1e-9  # How far a run in float64 may pass a bound that is attained.
 _LONGEST_MEMORY = 5000
-_FIRST_LOOK = 0.125  # The share of the effort for a search that an enclosure will guide further.
 
 
 def _length(T: Any) -> float:
@@ -108,7 +107,7 @@ def filter_distance(
     washout : int
         How many first steps are not counted.
     effort : float
-        Scales the search.
+        Scales the search. With `rtol` a small one serves, since the enclosure guides a search of its own.
     map_distance : Distance, optional
         Saves repeating `sup_distance` for these very maps.
     max_boxes : int, optional
@@ -182,15 +181,12 @@ def filter_distance(
     system.require_in_range(race.f_init, domain._extremes()[1])
     upper, hint = _by_lemma_21(race, T, map_distance) if lemma_21 else (math.inf, None)
     rng, level, boxes = np.random.default_rng(rng), 1 + (rtol or 0.01), 0
-    errors, inputs = worst_inputs(race, horizon, effort * (_FIRST_LOOK if rtol else 1), hint, rng)
+    errors, inputs = worst_inputs(race, horizon, effort, hint, rng)
     lower, witness = float(errors[0]), inputs[0]
     if rtol:
         # How much an enclosure draws depends on rounding, which must not move the caller's later draws.
-        rng = np.random.default_rng(rng.integers(2**63))
-        reach = Reach(race, lower, upper, witness, rtol, rng)
+        reach = Reach(race, lower, upper, witness, rtol, np.random.default_rng(rng.integers(2**63)))
         reach.enclose(T, max_boxes)
-        if reach.is_open:
-            reach.improve(worst_inputs(race, horizon, effort, hint, rng)[1])
         witness = np.pad(reach.witness, [(0, max(horizon - len(reach.witness), 0)), (0, 0)])
         lower, upper, boxes = float(race.errors(witness[None])[0]), reach.upper, reach.boxes
     if lower > upper * (1 + _RUN_ROUNDING):

@@ -40,10 +40,10 @@ class Reach:
         return (1 + self._rtol) * self.lower
 
     @property
-    def is_open(self) -> bool:
+    def _is_open(self) -> bool:
         return self.upper > max(self._level, _NEGLIGIBLE * self._race.domain.S)
 
-    def improve(self, u: Array) -> None:
+    def _improve(self, u: Array) -> None:
         """Take the best of these inputs (n, length, E) as the witness, if it is better."""
         u, errors = self._race.ascend(u, 2)
         if errors.max() > self.lower:
@@ -59,7 +59,7 @@ class Reach:
         with suppress(Unsupported), np.errstate(over="ignore", invalid="ignore"):
             f, hull = repeated_map(race), hull_of_states(race.g, race.domain, race.g_init[0], 0, T)
             legs, room = legs_of(race, f, T, len(self.witness), self._rng), -1.0
-            while self.is_open and self.lower > room / 2:
+            while self._is_open and self.lower > room / 2:
                 room = 2 * hull.max() + 4 * self.lower + np.max([leg.errors for leg in legs]) or race.domain.S
                 if not room < _LARGEST:
                     return
@@ -75,7 +75,7 @@ class Reach:
 
     def _narrow(self, graph: Transitions, f: System, legs: list[Leg], room: float) -> None:
         chased, waited = _FEWEST_TO_CHASE, 0
-        while (sweeps := self._sweep(graph, legs, room)) and self.is_open:
+        while (sweeps := self._sweep(graph, legs, room)) and self._is_open:
             upper, level = max(sweep.upper for sweep in sweeps), min(self._level, room)
             aim = upper * max(level / upper, 0.01) ** _AIM if upper > 1.02 * level else level
             priorities = np.max([sweep.priorities(aim, _SHARE) for sweep in sweeps], axis=0)
@@ -83,9 +83,9 @@ class Reach:
             if not len(chosen) or graph.made >= chased * (_GROWTH if waited < _PATIENCE else 1):
                 chased, waited = graph.made, 0
                 for sweep in sweeps:
-                    if self.is_open and sweep.upper > self._level:
-                        self.improve(chase(self._race, f, sweep, priorities, self._rng))
-            if not (len(chosen) and self.is_open and self.lower <= room / 2):
+                    if self._is_open and sweep.upper > self._level:
+                        self._improve(chase(self._race, f, sweep, priorities, self._rng))
+            if not (len(chosen) and self._is_open and self.lower <= room / 2):
                 return
             graph.refine(chosen, reduce(np.maximum, (errors for sweep in sweeps for errors in sweep.reached)))
 

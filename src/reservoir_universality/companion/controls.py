@@ -10,7 +10,7 @@ from ..measure.filters import filter_distance
 from ..measure.maps import sup_norm
 from ..systems.arguments import Seed
 from ..systems.domain import Domain
-from ..systems.linear import LinearSystem
+from ..systems.linear import constant_map
 from ..systems.system import System
 
 
@@ -21,7 +21,7 @@ def zero_map_error(targets: Iterable[System], domain: Domain) -> float:
 
 def zero_filter_error(targets: Iterable[System], domain: Domain, T: float, rng: Seed, **options: Any) -> float:
     """An error that a zero output really makes on one of these filters. The options are `filter_distance`'s."""
-    zero = LinearSystem(domain, np.zeros((domain.D, domain.D)), np.zeros((domain.D, domain.E)))
+    zero = constant_map(domain)
     return max(filter_distance(g, zero, domain, T, rng, effort=0.03, lemma_21=False, **options).lower for g in targets)
 
 

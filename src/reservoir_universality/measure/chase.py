@@ -20,7 +20,7 @@ def chase(race: Race, f: System, sweep: Sweep, priorities: Array, rng: np.random
     width, first, stop = min(1 + _MOST_TRIALS // steps, 64 + len(graph) // 8), 0, len(leg.pasts)
     (x, s), parents = np.empty((2, stop + steps * width, domain.D)), np.full(stop + steps * width, -1)
     inputs, s[:stop] = np.empty((len(x), domain.E)), leg.start
-    x[:stop] = [np.vstack([race.g_init, race.g.trajectory(u[None], race.g_init)[0]])[-1] for u in leg.pasts]
+    x[:stop] = [race.states_of_g(u)[-1] for u in leg.pasts]
     for t in range(steps):
         if t <= leg.skipped:
             (errors, holders), counted = graph.cells.empty(2 * domain.D), stop

@@ -11,7 +11,7 @@ from ..systems.arguments import Array, Seed, count, nonnegative, positive, requi
 from ..systems.composition import Cascade, Composition
 from ..systems.domain import ROUNDING, Domain
 from ..systems.system import Reservoir, System, Unsupported
-from ..systems.targets import Target
+from ..systems.targets import Target, stays_in_ball
 from .distance import Distance, subject_of
 from .maps import require_on_domain, sup_distance
 from .reach import Reach
@@ -22,7 +22,7 @@ _LONGEST_MEMORY = 5000
 
 
 def _length(T: Any) -> float:
-    return T if isinstance(T, float) and math.inf == T else count("T", T)
+    return T if math.inf == T else count("T", T)
 
 
 def filter_error_bound(map_error: float, L: float, T: float) -> float:
@@ -208,7 +208,7 @@ def _by_lemma_21(race: Race, T: float, gap: Distance | None) -> tuple[float, Arr
     """Its bound, if it applies, and the input at which the maps differ most."""
     g, f, domain = race.g, race.f.system, race.domain
     is_plain = np.array_equal(race.f.readout, np.eye(domain.D)) and np.array_equal(race.f_init, race.g_init)
-    if is_plain and isinstance(g, Target) and g.domain == domain and g.P < domain.S:
+    if is_plain and stays_in_ball(g, domain):
         with suppress(Unsupported):
             gap, margin = gap or sup_distance(g, f, domain), (domain.S - g.P) * (1 + ROUNDING)
             if gap.lower <= margin < gap.upper:

@@ -5,7 +5,7 @@ import numpy as np
 from ..systems.arguments import Array
 from ..systems.domain import ROUNDING, Domain, norm
 from ..systems.system import Planes, System
-from ..systems.targets import Target
+from ..systems.targets import stays_in_ball
 from .sides import middle_and_half, sides_of
 
 _BOXES = 1024
@@ -19,9 +19,7 @@ def hull_of_states(g: System, domain: Domain, start: Array, first: int, last: fl
     per_axis = int(_BOXES ** (1 / Q) + 1e-9)
     grid = (2 * (np.arange(per_axis**Q)[:, None] // per_axis ** np.arange(Q) % per_axis) + 1) / per_axis - 1
     grid = grid[norm(np.maximum(np.abs(grid[:, D:]) - 1 / per_axis, 0.0), domain.p) <= 1 + ROUNDING]
-    limit = np.inf
-    if isinstance(g, Target) and g.domain == domain and g.P < domain.S:
-        limit = g.P * (1 + 10 * ROUNDING)
+    limit = g.P * (1 + 10 * ROUNDING) if stays_in_ball(g, domain) else np.inf
     hull, t = sides_of(start), 0
     while t < last:
         if t == _MOST_STEPS or not hull.max() < 1e100:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..systems.arguments import Array
 from ..systems.composition import Cascade
-from ..systems.linear import LinearSystem
+from ..systems.linear import constant_map
 from ..systems.system import System, Unsupported
 from .hulls import hull_of_states
 from .sides import opposite, sides_of
@@ -44,7 +44,7 @@ def _pasts(race: Race, shortest: int, longest: int, rng: np.random.Generator) ->
     probes = probe_inputs(domain, _PASTS, min(longest, shortest + 8), rng)
     pasts = [probes[0, :shortest], *(u[: rng.integers(shortest, len(u) + 1)] for u in probes)]
     for far in 1e3 * domain.S * np.vstack([np.eye(D), -np.eye(D)]) if longest else ():
-        beacon = LinearSystem(domain, np.zeros((D, D)), np.zeros((D, domain.E)), far).select(np.eye(D))
+        beacon = constant_map(domain, far).select(np.eye(D))
         away = Race(race.g, beacon, race.g_init, far[None], domain, max(shortest - 1, 0))
         u = worst_inputs(away, longest, 0.1, None, rng)[1][:1]
         pasts.append(u[0, : away.peaks(u)[0] + 1])

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..systems.arguments import count, nonnegative, require_kind, require_memory
 from ..systems.domain import Domain
-from ..systems.linear import LinearSystem
+from ..systems.linear import constant_map
 from ..systems.ridges import RidgeSystem
 from ..systems.system import System, require_system
 from .branching import Search
@@ -107,8 +107,7 @@ def sup_norm(g: System, domain: Domain, rtol: float = 0.01, *, max_boxes: int | 
     """
     require_on_domain("g", g, domain)
     require_memory("The enclosure", floats_to_enclose(domain, 0, 0))
-    zero = LinearSystem(domain, *(np.broadcast_to(0.0, (domain.D, columns)) for columns in (domain.D, domain.E)))
-    return sup_distance(g, zero, domain, rtol, max_boxes=max_boxes)
+    return sup_distance(g, constant_map(domain), domain, rtol, max_boxes=max_boxes)
 
 
 def forms_to_enclose(g: System, f: System, domain: Domain) -> tuple[System, System]:

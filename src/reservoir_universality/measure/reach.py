@@ -70,7 +70,7 @@ class Reach:
     def _tolerance(self, f: System) -> float:
         """What the tables may miss. It is charged at every step, so it goes with the error of one step."""
         race, u = self._race, self.witness
-        states = np.vstack([race.g_init, race.g.trajectory(u[None], race.g_init)[0, :-1]])
+        states = race.states_of_g(u)[:-1]
         return self._rtol * min(self.lower, race.domain.norm(race.g.step(states, u) - f.step(states, u)).max()) / 16
 
     def _narrow(self, graph: Transitions, f: System, legs: list[Leg], room: float) -> None:

@@ -77,6 +77,10 @@ class Race:
         """The largest error over time, for each input of u (n, T, E)."""
         return self._run(u)[2].max(axis=1)
 
+    def states_of_g(self, u: Array) -> Array:
+        """For one input (T, E), of shape (T + 1, D): the start comes first."""
+        return np.vstack([self.g_init, self.g.trajectory(u[None], self.g_init)[0]])
+
     def peaks(self, u: Array) -> Indices:
         """The step at which each of those errors occurs."""
         return self._run(u)[2].argmax(axis=1) + self.washout

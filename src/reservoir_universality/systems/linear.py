@@ -65,3 +65,8 @@ class LinearSystem(RidgeSystem, Target):
         row = self.W[output : output + 1]
         reach = float(self.domain.dual_norm(row)[0]) or 1.0
         return Spectrum(np.array([reach / SLOW]), row / reach * SLOW, np.zeros(1))
+
+
+def constant_map(domain: Domain, value: ArrayLike = 0.0) -> LinearSystem:
+    transition, gain = (np.broadcast_to(0.0, (domain.D, columns)) for columns in (domain.D, domain.E))
+    return LinearSystem(domain, transition, gain, np.broadcast_to(value, domain.D))

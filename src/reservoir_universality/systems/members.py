@@ -5,7 +5,7 @@ import numpy as np
 from .arguments import Array, Seed, count, require_kind, require_memory
 from .domain import norm
 from .gaussians import GaussianSystem
-from .linear import LinearSystem
+from .linear import LinearSystem, constant_map
 from .sinusoids import SinusoidSystem, sinusoid_systems
 from .targets import TARGET_FLOATS, Target, TargetClass
 
@@ -83,7 +83,7 @@ def extreme_members(G: TargetClass) -> dict[str, Target]:
     require_kind("G", G, TargetClass)
     domain = G.domain
     require_memory(f"The extreme members for D = {domain.D:,}", 32 * domain.D * domain.Q)
-    D, E, each, zeros = domain.D, domain.E, np.eye(domain.D), np.zeros(domain.D)
+    D, E, each = domain.D, domain.E, np.eye(domain.D)
     coupled = np.hstack([np.roll(each, 1, axis=1), np.ones((D, E))])
     slope = min(G.L, G.P / domain.S, _for_the_state(G) / domain.S)
     drive = LinearSystem(domain, 0 * each, np.ones((D, E)))
@@ -101,7 +101,7 @@ def extreme_members(G: TargetClass) -> dict[str, Target]:
         "fast ripple": sine(TargetClass(domain, G.M, G.L, G.P / 10)),
         "memoryless": sine(TargetClass(domain, G.M, 0.0, G.P)),
         "linear": LinearSystem(domain, slope * each, np.full((D, E), gain)),
-        "constant": LinearSystem(domain, 0 * each, np.zeros((D, E)), zeros + min(G.M, G.P / D ** (1 / domain.p))),
+        "constant": constant_map(domain, min(G.M, G.P / D ** (1 / domain.p))),
         "bump": GaussianSystem(domain, np.full((D, 1), height), bump.centres, bump.widths),
     }
 

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -74,6 +74,11 @@ def require_target(g: object) -> None:
             f"g must be a target with proved M, L and P, but it is a {type(g).__name__}. "
             "`fit_target` makes a target of a Python function."
         )
+
+
+def stays_in_ball(g: System, domain: Domain) -> TypeGuard[Target]:
+    """Whether g is a target on this very domain that meets A2-3, so that its constants hold along every run."""
+    return isinstance(g, Target) and g.domain == domain and g.P < domain.S
 
 
 def size_of_sums(weights: Array, terms: Array) -> Array:

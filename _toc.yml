@@ -25,6 +25,7 @@ parts:
       - file: book/map
       - file: book/notation
       - file: book/commands
+      - file: book/own-book
       - file: book/library
       - file: book/performance
       - file: book/build

@@ -21,6 +21,7 @@ SECTIONS = {
     "design": "design.table",
     "start": "book.start",
     "book": "book.measure",
+    "forecast": "forecast.measure",
 }
 RECORD = Path(__file__).parents[1] / "book" / "benchmarks.json"
 

@@ -12,6 +12,7 @@ import yaml
 from packaging.specifiers import SpecifierSet
 
 import reservoir_universality as ru
+from reservoir_universality.companion.provenance import RELEASE_DATE
 
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -25,8 +26,9 @@ def test_environment_yml_is_in_step_with_pyproject():
     assert SpecifierSet(PROJECT["requires-python"]).contains(re.fullmatch(r"python=(3\.\d+)", python)[1])
 
 
-def test_the_citation_file_has_this_version():
-    assert yaml.safe_load((ROOT / "CITATION.cff").read_text())["version"] == PROJECT["version"]
+def test_the_citation_file_has_this_version_and_its_date():
+    cited = yaml.safe_load((ROOT / "CITATION.cff").read_text())
+    assert (cited["version"], cited["date-released"]) == (PROJECT["version"], RELEASE_DATE)
 
 
 def test_the_readmes_example_runs():

@@ -107,6 +107,23 @@ def test_a_citation_can_be_copied(visit):
     assert "@misc{reservoir-companion-theorem-38" in page.evaluate("navigator.clipboard.readText()")
 
 
+def test_a_runs_report_works_alone_on_a_phone(visit, tmp_path):
+    command = [Path(sys.executable).with_name("reservoir-book"), "run", "07-limits", "-p", "D", "2", "--out", "run"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    page = visit((tmp_path / "run/report.html").rename(tmp_path / "alone.html").with_suffix(""))
+    assert page.locator("article mjx-container").count() > 20 and not page.locator("mjx-merror").count()
+    assert page.evaluate("document.images.length > 3 && [...document.images].every(image => image.naturalWidth)")
+    page.get_by_role("slider").press("ArrowRight")
+    assert page.locator(".slider output").inner_text() == "radius = 0.15"
+    page.locator("#proposition-52 .cite summary").click()
+    page.locator("#proposition-52 .cite .copybtn").first.click()
+    assert "run 07-limits -p D 2" in page.evaluate("navigator.clipboard.readText()")
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    links = page.evaluate("[...document.querySelectorAll('a[href^=\"#\"]')].map(link => link.hash.slice(1))")
+    assert links and all(page.evaluate("id => !!document.getElementById(decodeURI(id))", id) for id in links)
+
+
 def test_the_menu_opens_on_a_phone(visit):
     page = visit("book/index")
     page.locator(".primary-toggle:visible").click()

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 import reservoir_universality as ru
-from reservoir_universality.companion import trials
+from reservoir_universality.companion import record, trials
 from reservoir_universality.companion.chapter import Chapter
 from reservoir_universality.companion.page import CHECK_CALL
 from reservoir_universality.companion.results import RESULTS
-from reservoir_universality.companion.sources import Book, read_record
+from reservoir_universality.companion.sources import Book
 from reservoir_universality.theory import universal
 
 PAGES = {page.name: page for page in Book(Path(__file__).parents[2]).pages}
@@ -23,8 +23,8 @@ QUICK = {
     "05-reservoir": {"n_targets": 2, "T": 5},
     "06-cascades": {"orders": [2, 4]},
 }
-RULE = "R = ru.UniversalReservoir(G, N, Gamma)", '"lemma-35"', "Only this depends"
-RECORD = read_record(Path(__file__).parents[2] / "book/results.json")["results"]
+RULE = "R = ru.UniversalReservoir(G, N, Gamma,", '"lemma-35"', "Only this depends"
+RECORD = record.read(Path(__file__).parents[2] / "book/results.json")["results"]
 
 
 def checks_of(name, *texts):
@@ -33,7 +33,7 @@ def checks_of(name, *texts):
     for cell in PAGES[name].code:
         tags = set(cell.metadata.get("tags", ()))
         if (
-            tags & {"parameters", "imports"}
+            tags & {"parameters", "defaults", "imports"}
             or any(text in cell.source for text in texts)
             or (not texts and "sharp" in tags)
         ):

@@ -1,7 +1,6 @@
 """The commands, on a book of two small pages."""
 
 import json
-import shutil
 import signal
 import subprocess
 import sys
@@ -12,60 +11,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from reservoir_universality.companion.cli import main
 from reservoir_universality.companion.sources import Book
 from reservoir_universality.companion.workspace import Workspace
-
-ROOT = Path(__file__).parents[2]
-PAGE = """# A page
-
-```{code-cell} ipython3
-:tags: [parameters]
-shift = 0.01  # the shift; 0 to 9
-```
-
-:::{result} ID
-The shift is {{ shift }}, and twice that is ${{ twice }}$.
-:::
-
-```{code-cell} ipython3
-import reservoir_universality as ru
-from reservoir_universality.companion.chapter import Chapter
-book = Chapter()
-ru.TargetClass(ru.Domain(), 1.0, 0.5, shift)
-book.check("ID", "the shift", shift, 0.5, "exact")
-book.values(twice=2 * shift)
-```
-"""
-
-
-@pytest.fixture
-def book(tmp_path, monkeypatch):
-    root = tmp_path / "my bøøk {1}"
-    (root / "book").mkdir(parents=True)
-    shutil.copy(ROOT / "_config.yml", root)
-    shutil.copy(ROOT / "book/references.bib", root / "book")
-    (root / "_toc.yml").write_text(
-        "format: jb-book\nroot: book/index\nparts:\n- chapters:\n  - file: book/02-setting\n"
-    )
-    for name, id in [("index", "lemma-20"), ("02-setting", "lemma-21")]:
-        (root / f"book/{name}.md").write_text(PAGE.replace("ID", id))
-    monkeypatch.chdir(root)
-    return root
-
-
-@pytest.fixture
-def cli(capsys):
-    def call(*arguments):
-        status, printed = main(arguments), capsys.readouterr()
-        assert "Traceback" not in printed.err
-        return status, printed.out + printed.err
-
-    return call
-
-
-def edit(path, old, new):
-    path.write_text(path.read_text().replace(old, new))
+from small_book import edit
 
 
 def test_the_life_of_a_book(book, cli):
@@ -132,6 +80,16 @@ def test_run_tells_a_failure_from_a_broken_hypothesis(shift, status, verdict, bo
         (["run", "3", "-p", "sizes", "[256, 1,024]"], "1,024 is ambiguous"),
         (["run", "5", "-p", "N", "8", "-p", "N", "9"], "twice"),
         (["run", "5", "--timeout", "0"], "positive"),
+        (["run", "5", "-p", "activation", "tanh"], "relu, logistic or normal-cdf"),
+        (["run", "5", "--sweep", "N"], "1 to 256 values"),
+        (["run", "5", "--sweep", "N", "4096,8192"], "with spaces between"),
+        (["run", "5", "--sweep", "n", "1", "2"], "nearest: N"),
+        (["run", "5", "--sweep", "N", "64", "64.0"], "N = 64 twice"),
+        (["run", "5", "--sweep", "N", "64", "-p", "N", "8"], "twice"),
+        (["run", "5", "--sweep", "N", "64", "--sweep", "seed", "8"], "one parameter"),
+        (["verify", "--run", "absent"], "There is no absent"),
+        (["verify", "--run", ".", "--update"], "leave them out"),
+        (["cite", "38", "--run", "."], "finished run"),
         (["cite", "lemma-38"], "nearest: theorem-38"),
         (["build"], "init"),
     ],

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from reservoir_universality.companion import citation
+from reservoir_universality.companion import provenance
 
 ROOT = Path(__file__).parents[2]
 UV = ROOT / ".tools/bin/uv"
@@ -31,8 +31,13 @@ def test_every_command_works_from_the_wheel(tmp_path):
     call(UV, "pip", "install", "--python", "env", "--constraints", "locked.txt", next(home.glob("dist/*.whl")))
     command = home / "env/bin/reservoir-book"
 
-    assert f"commit {citation.commit()}." in call(command, "cite", "38")
-    assert "(proposition-52): holds" in call(command, "run", "07-limits", "-p", "seed", "1")
+    assert f"commit {provenance.commit()[:12]}" in call(command, "cite", "38")
+    assert "(proposition-52): holds" in call(command, "run", "07-limits", "-p", "D", "2", "--out", "mine")
+    made = json.loads((home / "mine/record.json").read_bytes())["run"]
+    assert made["edited"] == provenance.commit().endswith("-dirty") and str(tmp_path) not in str(made)
+    assert "Every pattern is a column" in (home / "mine/report.html").read_text()
+    replay = call(Path(sys.executable).with_name("reservoir-book"), "verify", "--run", home / "mine", cwd=tmp_path)
+    assert "agree" in replay and "hash" not in replay
     call(command, "init", "my book")
     call(command, "build", cwd=home / "my book")
     assert "agree" in call(command, "verify", "--built", cwd=home / "my book")
@@ -43,6 +48,13 @@ def test_every_command_works_from_the_wheel(tmp_path):
     )
     assert not [mark for mark in (":::", "{{ ", "{cite") if mark in prose]
     call(home / "env/bin/jupyter", "execute", notebook)
+
+    source = next(home.glob("env/lib/*/site-packages/reservoir_universality/theory/bounds.py"))
+    text = source.read_text()
+    source.unlink()  # It may be a link into uv's cache.
+    source.write_text(text + "\n# An edit.\n")
+    replay = call(command, "verify", "--run", "mine")
+    assert "the sources' hash" in replay and (made["edited"] or "edited" in replay)
 
 
 @pytest.mark.parametrize("place", ["archive", "no commit", "no git"])

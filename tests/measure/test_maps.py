@@ -5,6 +5,7 @@ from hypothesis import given, settings, strategies as st
 
 import reservoir_universality as ru
 from references import TARGET_KINDS, activations, domains, formula, network, p_norm, points, seeds, target
+from reservoir_universality.measure import terms
 
 
 def assert_encloses(g, f, domain, rng, **options):
@@ -123,3 +124,11 @@ def test_a_constant_output_does_not_keep_the_others_from_cancelling(rows):
     W, domain = np.vstack([np.zeros(5), rows]), ru.Domain(3, 2, I=5.0)
     g = ru.LinearSystem(domain, W[:, :3], W[:, 3:])
     assert assert_encloses(g, ru.approximate(g, 1000, rng=0), domain, np.random.default_rng(0)).converged
+
+
+def test_the_idle_nodes_of_a_monotone_target_are_summed_once(monkeypatch):
+    G, summed, sums_at = ru.TargetClass(ru.Domain(), 2.0, 0.6, 0.8), [], terms.sums_at
+    g, cover = ru.extreme_members(G)["one cosine"], ru.Covering(G.domain, 2.0, 999, 0.02, activation=ru.Logistic(30))
+    f = cover[cover.locate(ru.approximate(g, 999, 2.0, rng=0, activation=cover.activation))]
+    monkeypatch.setattr(terms, "sums_at", lambda *given: summed.append(len(given[2])) or sums_at(*given))
+    assert assert_encloses(g, f, G.domain, np.random.default_rng(0)).converged and 900 < max(summed) <= 1000

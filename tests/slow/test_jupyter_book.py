@@ -217,7 +217,7 @@ def test_a_cut_down_book_is_the_same_from_both_commands_and_a_failed_build_leave
 
 def test_the_released_configuration_gets_one_message_whose_step_works(root):
     shutil.copy(ROOT / "tests/released/_config.yml", root)
-    manual = re.search(r"````markdown\n(.*?)````", (root / "book/commands.md").read_text(), re.DOTALL)[1]
+    manual = re.search(r"````markdown\n(.*?)````", (root / "book/own-book.md").read_text(), re.DOTALL)[1]
     (root / "book/halving.md").write_text(manual)
     contents(root, "halving", "file: book/bibliography")
     for command in (["jupyter-book", "build", ".", "-W"], ["reservoir-book", "build"], ["reservoir-book", "verify"]):

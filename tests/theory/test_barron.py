@@ -59,3 +59,12 @@ def test_the_bounds_are_the_papers():
     )
     N = ru.smallest_N(domain, 2.0, 0.5, sigmoid)
     assert ru.map_error_bound(domain, 2.0, N, sigmoid) <= 0.5 < ru.map_error_bound(domain, 2.0, N - 1, sigmoid)
+
+
+@pytest.mark.parametrize("kind", [ru.Logistic, ru.NormalCDF])
+@pytest.mark.parametrize("error", [9.0, 0.3, 1e-4])
+def test_the_least_N_for_a_sigmoid_that_steepens_with_it(kind, error):
+    domain = ru.Domain(2, 1, p=2)
+    N = ru.smallest_N(domain, 2.0, error, kind)
+    short, enough = (ru.map_error_bound(domain, 2.0, n, kind(n**0.5)) for n in (N - 1, N))
+    assert enough <= error * (1 + 1e-13) and error < short

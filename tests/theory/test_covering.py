@@ -90,7 +90,7 @@ def test_a_draw_that_misses_is_replaced_and_a_spent_budget_is_admitted(monkeypat
     assert (W.certified, W.draws) == (False, 3)
 
 
-@pytest.mark.parametrize("sigmoid", [False, True])
+@pytest.mark.parametrize("sigmoid", [False, True, ru.NormalCDF])
 @pytest.mark.parametrize("T", [None, 1, 30])
 @pytest.mark.parametrize("epsilon", [5.0, 0.3, 1e-4])
 def test_a_sized_reservoir_meets_epsilon(epsilon, T, sigmoid):

@@ -75,6 +75,11 @@ def _stored(value: Any) -> float | None:
     return float(f"{value:.10g}") if math.isfinite(value) else None
 
 
+def _quantity(value: Any, rtol: float) -> Json:
+    """A number of the prose or of a table. An upper end that nothing has proved is infinite."""
+    return {"value": "inf" if value == math.inf else _stored(value), "rtol": _tolerance(rtol)}
+
+
 def _tolerance(rtol: float) -> float:
     if not 0 <= rtol <= LOOSEST_TOLERANCE:
         raise ValueError(f"A tolerance must lie between 0 and {LOOSEST_TOLERANCE}, but rtol = {rtol}.")
@@ -105,9 +110,10 @@ class Chapter:
     ) -> None:
         """Record that measured ≤ bound, or the opposite if `expect` is "violated".
 
-        Certified evidence is an enclosure, or a list of which the largest counts. The `control` of an approximation
-        error is the same measurement with zero as the output; if that passes too, the check is vacuous. A `sharp`
-        example must come within 5% of equality. A `residual` is only rounding, and means nothing beyond its verdict.
+        Certified evidence is an enclosure, or a list of which the largest counts. As searched evidence, only its lower
+        end does. The `control` of an approximation error is the same measurement with zero as the output; if that
+        passes too, the check is vacuous. A `sharp` example must come within 5% of equality. A `residual` is only
+        rounding, and means nothing beyond its verdict.
         """
         if not re.fullmatch(r"[a-z][a-z\d-]*", result):
             raise ValueError(
@@ -126,8 +132,12 @@ class Chapter:
                 "a Distance, and a counterexample has none."
             )
         measured = [measured] if isinstance(measured, Distance) else measured
+        if isinstance(measured, Sequence) and evidence == "searched":
+            measured = max(gap.lower for gap in measured)
         if isinstance(measured, Sequence) != (evidence == "certified"):
-            raise ValueError(f"The check {name!r} must be labelled certified exactly when it measures an enclosure.")
+            raise ValueError(
+                f"The check {name!r} is certified only by an enclosure, and an enclosure is certified or searched."
+            )
         check: Json = {"name": name, "measured": None, "bound": _stored(bound), "evidence": evidence}
         if isinstance(measured, Sequence):
             low, high = max(gap.lower for gap in measured), max(gap.upper for gap in measured)
@@ -164,7 +174,7 @@ class Chapter:
 
         A truth value picks a wording: `{{ if name }}` … `{{ else }}` … `{{ end }}`.
         """
-        stored = {name: {"value": _stored(value), "rtol": _tolerance(rtol)} for name, value in values.items()}
+        stored = {name: _quantity(value, rtol) for name, value in values.items()}
         text = ",  ".join(f"{name} = {format_number(entry['value'], rtol)}" for name, entry in stored.items())
         self._emit({"text/plain": text}, values=stored)
 
@@ -175,8 +185,8 @@ class Chapter:
             cells.append([])
             for (heading, rtol), entry in zip(columns.items(), row, strict=True):
                 if not isinstance(entry, str):
-                    stored[f"{name}, row {i + 1}, {heading}"] = {"value": _stored(entry), "rtol": _tolerance(rtol)}
-                cells[-1].append(entry if isinstance(entry, str) else format_number(_stored(entry), rtol))
+                    stored[f"{name}, row {i + 1}, {heading}"] = quantity = _quantity(entry, rtol)
+                cells[-1].append(entry if isinstance(entry, str) else format_number(quantity["value"], rtol))
         head, *body = [
             "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
             for tag, row in zip(["th", *["td"] * len(rows)], cells, strict=True)

@@ -29,9 +29,18 @@ def worst_verdict(verdicts: Iterable[str]) -> str:
     return min(verdicts, key=_WORST_FIRST.index)
 
 
+def prominence(check: Json) -> tuple[int, bool, bool, bool]:
+    """Sorts first the checks that say most about a result: any that do not hold, and then its errors in earnest."""
+    is_example = "sharp" in check or "expect" in check
+    return _WORST_FIRST.index(check["verdict"]), "residual" in check, is_example, "control" not in check
+
+
 def comparison(check: Json) -> str:
     """Both numbers of a check, with the sign that really stands between them."""
     measured, bound = check["measured"], check["bound"]
+    if check["verdict"] == "inconclusive":
+        low, high = (format_number(math.inf if end is None else end, check["rtol"]) for end in check["enclosure"])
+        return f"between {low} and {high}, against {format_number(bound, 1e-3)}"
     within = measured is not None and measured <= bound + check.get("tolerance", 0.0)
     if check.get("residual") and within:
         return f"residual ≤ {format_number(bound, 1e-3)}"

@@ -1,45 +1,61 @@
-"""Cite the paper, and one result of the book."""
+"""Cite the paper, and results of the book or of a user's run."""
 
-import subprocess
-from functools import cache
-from importlib import metadata
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from .checks import Json, describe
+from . import provenance
+from .checks import Json, comparison, prominence, qualities
 from .formatting import SUPERSCRIPTS
+from .record import runs_in
 from .results import RESULTS, Result
-from .sources import PACKAGE, Book
+from .sources import Book
 
 TITLE = "Universality of reservoir systems: an executable companion"
 AUTHOR = "The project contributors"
 PAPER_URL = "https://arxiv.org/abs/2403.01900v1"
+_LONGEST_ENTRY = 599
+_PAPER_KEY = "yasumoto2024universality"
 _PAPER_TITLE = "Universality of reservoir systems with recurrent neural networks"
-_NUMBERING = "Results are numbered as in this preprint, and not as in the journal version (Neural Networks, 2025)"
-_PAPER_BIBTEX = f"""@misc{{yasumoto2024universality,
+# BibTeX's classic styles print no `eprint`, so the note has the number too.
+_NUMBERING = (
+    "Results are numbered as in the preprint arXiv:2403.01900v1, and not as in the journal version "
+    "(Neural Networks, 2025)"
+)
+_PAPER_BIBTEX = f"""@misc{{{_PAPER_KEY},
   author = {{Yasumoto, Hiroki and Tanaka, Toshiyuki}},
   title = {{{_PAPER_TITLE}}},
   year = {{2024}},
   eprint = {{2403.01900v1}},
   archivePrefix = {{arXiv}},
-  note = {{{_NUMBERING}}}
+  note = {{{_NUMBERING.replace("arXiv", "{arXiv}")}}}
 }}"""
+_PAPER_CSL = {
+    "id": _PAPER_KEY,
+    "type": "article",
+    "author": [{"family": "Yasumoto", "given": "Hiroki"}, {"family": "Tanaka", "given": "Toshiyuki"}],
+    "title": _PAPER_TITLE,
+    "issued": {"date-parts": [[2024]]},
+    "publisher": "arXiv",
+    "number": "arXiv:2403.01900v1",
+    "URL": PAPER_URL,
+    "note": _NUMBERING,
+}
 
 
-def version() -> str:
-    return metadata.version("reservoir-universality")
+class Reference(NamedTuple):
+    """One result, in plain text."""
 
-
-@cache
-def commit() -> str:
-    """The commit that is stamped into a wheel, or the one that the checkout is on."""
-    if (stamp := PACKAGE / "_commit.txt").exists():
-        return stamp.read_text().strip()
-    command = ["git", "--git-dir=.git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
-    try:
-        return subprocess.run(
-            command, cwd=PACKAGE.parents[1], capture_output=True, text=True, check=True
-        ).stdout.strip()
-    except (OSError, subprocess.CalledProcessError):
-        return "unknown"
+    key: str
+    author: str
+    title: str
+    book: str
+    year: int
+    address: str
+    note: str
 
 
 def _tex(text: str) -> str:
@@ -47,51 +63,107 @@ def _tex(text: str) -> str:
     from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
 
     # BibTeX counts escaped braces too, and the digits of an exponent should match.
-    own = {ord("{"): r"\textbraceleft", ord("}"): r"\textbraceright", ord("|"): r"\textbar"}
+    own = {ord("{"): r"\textbraceleft", ord("}"): r"\textbraceright", ord("|"): r"\textbar", ord("≤"): r"$\le$"}
     own |= {raised: rf"\ensuremath{{^{chr(plain)}}}" for plain, raised in SUPERSCRIPTS.items()}
     rules = [UnicodeToLatexConversionRule(RULE_DICT, own), "defaults"]
-    return str(UnicodeToLatexEncoder(conversion_rules=rules, unknown_char_warning=False).unicode_to_latex(text))
+    tex = UnicodeToLatexEncoder(conversion_rules=rules, unknown_char_warning=False).unicode_to_latex(text)
+    # A command must survive typesetting, which would join its hyphens and curl its quotes.
+    return re.sub(r"(?<= )'(?=\[)|(?<=\])'", r"{\\textquotesingle}", re.sub("-(?=-)", "-{}", tex))
 
 
-def _note(result: Result, entry: Json) -> str:
-    checks = "; ".join(describe(check) for check in entry["checks"])
-    verdict = f"{result.worded(entry['verdict'])}. {result.caveat}".rstrip()
-    return (
-        f"Result {result.id}, verdict: {verdict} Checks: {checks}. Version {version()}, commit {commit()}. "
-        f"Reproduce with: reservoir-book run {entry['page']}"
-    )
-
-
-def _subject(result: Result) -> str:
-    if not result.from_paper:
-        return result.title
-    return f"{'A variant of ' * result.is_variant}{result.label} of Yasumoto and Tanaka, checked numerically"
-
-
-def _imprint(result: Result, book: Book) -> tuple[str, str]:
-    """The author and the title. An author's own result is in their edition."""
-    own = {} if result.id in RESULTS else book.config
-    return str(own.get("author") or AUTHOR), str(own.get("title") or TITLE)
-
-
-def bibtex(result: Result, entry: Json, book: Book) -> str:
-    """Two entries: the paper, and this result in the book."""
-    author, title = _imprint(result, book)
+def _entry(reference: Reference) -> str:
     fields = {
-        "author": f"{{{AUTHOR}}}" if author == AUTHOR else _tex(author),
-        "title": f"{{{_tex(_subject(result))}}}",
-        "howpublished": f"In: {_tex(title)}",
-        "version": version(),
-        "note": _tex(_note(result, entry)),
+        "author": f"{{{AUTHOR}}}" if reference.author == AUTHOR else _tex(reference.author),
+        "title": f"{{{_tex(reference.title)}}}",
+        "howpublished": f"In: {_tex(reference.book)}",
+        "year": reference.year,
+        "url": reference.address,
+        "note": _tex(reference.note),
     }
-    if book.repository:
-        fields["url"] = book.repository
-    body = ",\n".join(f"  {name} = {{{value}}}" for name, value in fields.items())
-    return f"{_PAPER_BIBTEX}\n\n@misc{{reservoir-companion-{result.id},\n{body}\n}}"
+    body = ",\n".join(f"  {name} = {{{value}}}" for name, value in fields.items() if value)
+    return f"@misc{{{reference.key},\n{body}\n}}"
 
 
-def plain_text(result: Result, entry: Json, book: Book) -> str:
-    paper = f"H. Yasumoto and T. Tanaka (2024). {_PAPER_TITLE}. arXiv:2403.01900v1. {_NUMBERING}."
-    author, title = _imprint(result, book)
-    parts = [f"{author}. {_subject(result)}. In: {title}.", book.repository, _note(result, entry)]
-    return f"{paper}\n\n{' '.join(filter(None, parts))}"
+def _verdict(result: Result, entries: dict[str, Json]) -> str:
+    if "" in entries:
+        return result.worded(entries[""]["verdict"])
+    counts = Counter(result.worded(entry["verdict"]) for entry in entries.values())
+    return f"{', '.join(f'{verdict} in {n}' for verdict, n in counts.items())} of {len(entries)} runs"
+
+
+def _numbers(entries: dict[str, Json]) -> Iterator[str]:
+    """The result's most prominent check, in ever fewer words. Of a sweep, where it comes closest to its bound."""
+    ranked = [
+        (prominence(check), place, -(check["measured"] or 0) / (check["bound"] or 1), label)
+        for label, entry in entries.items()
+        for place, check in enumerate(entry["checks"])
+    ]
+    if not ranked:
+        yield ""
+        return
+    _, place, _, label = min(ranked)
+    check, where = entries[label]["checks"][place], f" at {label}" * bool(label)
+    yield f"Check{where}: {check['name']}, {comparison(check)} ({qualities(check)})."
+    yield f"Check{where}: {comparison(check)}."
+
+
+def reference(result: Result, record: Json, book: Book) -> Reference:
+    """A user's record says under "run" how it was made. The book's own is from the version that is installed."""
+    entries = {
+        label: run["results"][result.id] for label, run in runs_in(record).items() if result.id in run["results"]
+    }
+    own = {} if result.id in RESULTS else book.config  # An author's own result is in their edition.
+    key, title = f"reservoir-companion-{result.id}", result.title
+    if result.from_paper:
+        title = f"{result.label} of Yasumoto and Tanaka"
+        title = f"A variant of {title}" if result.is_variant else f"{title}, checked numerically"
+    if run := record.get("run"):  # One manuscript may cite the same result from several runs.
+        key += "-" + hashlib.sha256(f"{run['command']} {run.get('sources')}".encode()).hexdigest()[:6]
+    else:
+        run = {"version": provenance.version(), "commit": provenance.commit()}
+        run |= {"edited": provenance.commit().endswith(provenance.DIRTY)}
+        run |= {"command": f"reservoir-book run {entries['']['page']}"}
+    year = int(str(run.get("date", provenance.RELEASE_DATE))[:4])
+    made_by = "Version not recorded."
+    if "version" in run:
+        made_by = f"Version {run['version']}, commit {run['commit'][:12]}{', edited' * bool(run['edited'])}."
+    author, book_title = str(own.get("author") or AUTHOR), str(own.get("title") or TITLE)
+    for numbers in _numbers(entries):
+        parts = [f"Verdict: {_verdict(result, entries)}.", result.brief_caveat, numbers, made_by]
+        note = " ".join([*filter(None, parts), f"Reproduce with: {run['command']}"])
+        found = Reference(key, author, title, book_title, year, book.repository, note)
+        if len(_entry(found)) <= _LONGEST_ENTRY:
+            break
+    return found
+
+
+def bibtex(references: Sequence[Reference]) -> str:
+    return "\n\n".join([_PAPER_BIBTEX, *map(_entry, references)])
+
+
+def plain_text(references: Sequence[Reference]) -> str:
+    lines = [f"H. Yasumoto and T. Tanaka (2024). {_PAPER_TITLE}. {_NUMBERING}."]
+    for each in references:
+        parts = [f"{each.author} ({each.year}). {each.title}. In: {each.book}.", each.address, each.note]
+        lines.append(" ".join(filter(None, parts)))
+    return "\n\n".join(lines)
+
+
+def csl_json(references: Sequence[Reference]) -> str:
+    items = [
+        {
+            "id": each.key,
+            "type": "chapter",
+            "author": [{"literal": each.author}],
+            "title": each.title,
+            "container-title": each.book,
+            "issued": {"date-parts": [[each.year]]},
+            **({"URL": each.address} if each.address else {}),
+            "note": each.note,
+        }
+        for each in references
+    ]
+    return json.dumps([_PAPER_CSL, *items], indent=2)
+
+
+FORMATS = {"bibtex": bibtex, "text": plain_text, "csl-json": csl_json}

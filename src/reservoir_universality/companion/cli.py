@@ -12,6 +12,8 @@ from collections.abc import Sequence
 
 from . import FAILED, INTERRUPTED, OBJECTS_BETWEEN_COLLECTIONS, REFUSED, BookError, ChecksFailed
 
+_AFTER_INTERRUPTION = "What was finished is kept, and the same command resumes a sweep."
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     received: list[int] = []
@@ -27,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _dispatch(arguments)
     except BaseException as error:
         if received:  # An import that is interrupted may raise any error.
-            print("reservoir-book: interrupted. The last good book and its record are unchanged.", file=sys.stderr)
+            print(f"reservoir-book: interrupted. {_AFTER_INTERRUPTION}", file=sys.stderr)
             return INTERRUPTED
         if not isinstance(error, BookError | OSError):
             raise

@@ -1,20 +1,22 @@
 """What each command of `reservoir-book` does. Each returns the exit status."""
 
+import datetime
 import os
 import sys
-import tempfile
 from argparse import Namespace
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..systems.files import write_bytes
-from . import FAILED, REFUSED, BookError, ChecksFailed, citation, parameters, record
+from . import FAILED, REFUSED, BookError, ChecksFailed, citation, comparison, provenance, record, request
 from .checks import Json, describe
-from .page import Page
-from .results import find_result, nearest_names, result_of
+from .parameters import spelt
+from .results import find_results, result_of
 from .settings import time_limit
-from .sources import Book, read_record
+from .sources import Book
+
+_UPDATE = "`reservoir-book verify --update` rewrites it."
 
 # Papermill and Sphinx take a second to import, so only the commands that need them import them.
 
@@ -32,9 +34,8 @@ def _print_table(rows: Sequence[Sequence[str]]) -> None:
 
 
 def build(options: Namespace) -> int:
-    from jupyter_book.sphinx import build_sphinx
-
     from .site import pdf
+    from .site.rendering import render
     from .workspace import Workspace
 
     book = _local_book()
@@ -43,15 +44,7 @@ def build(options: Namespace) -> int:
         if options.fresh:
             workspace.forget_outputs()
         book.pages  # noqa: B018  A malformed table of contents gets a message, and not Sphinx's traceback.
-        settings = {"external_toc_path": "_toc.yml", "latex_individualpages": False}
-        flags: Json = {"noconfig": True, "quiet": True, "warningiserror": True, "keep_going": True}
-        try:  # This is `jupyter-book build . -W --keep-going -q`.
-            status = build_sphinx(
-                book.root, book.output / "html", path_config=book.root / "_config.yml", confoverrides=settings, **flags
-            )
-        except SystemExit as stop:
-            raise stop.__cause__ or stop from None
-        if status:
+        if not render(book, book.output / "html", is_strict=True, external_toc_path="_toc.yml"):
             raise ChecksFailed("The pages do not render. The cause is above.")
         print(f"The book is in {workspace.site / 'index.html'}")
         if browser:
@@ -59,22 +52,32 @@ def build(options: Namespace) -> int:
     return 0
 
 
-def _overrides(pages: Sequence[Page], options: Namespace) -> dict[str, parameters.Value]:
-    given = parameters.from_file(options.file) if options.file else {}
-    typed = [name for name, _ in options.parameter]
-    if repeated := [name for name in typed if typed.count(name) > 1]:
-        raise BookError(f"-p sets {repeated[0]} twice. Give it one value.")
-    given |= {name: parameters.from_command_line(name, text) for name, text in options.parameter}
-    known = sorted({name for page in pages for name in page.parameters})
-    for name in given:
-        if name not in known:
-            raise BookError(
-                f"Chapter {options.chapter} has no parameter {name!r}. The nearest: {nearest_names(name, known)}. "
-                "Add --list to see them all."
-            )
-    return {
-        name: page.parameters[name].parse(given[name]) for page in pages for name in given if name in page.parameters
-    }
+def _time_limit(options: Namespace) -> Json:
+    return {} if options.timeout is None else {"timeout": time_limit("--timeout", options.timeout)}
+
+
+def _print_verdicts(whole: Json) -> None:
+    runs = record.runs_in(whole)
+    for label, run in runs.items():
+        print(label, end=":\n" * bool(label))
+        for id, entry in run["results"].items():
+            result = result_of(id)
+            print(f"{'  ' * bool(label)}{result.label} ({id}): {result.worded(entry['verdict'])}")
+            for check in () if label else entry["checks"]:
+                print(f"  {check['verdict']:7} {describe(check)}")
+    sys.stdout.flush()
+    for label, run in runs.items():
+        for page, stop in record.stops(run).items():
+            print(f"{page}{f' at {label}' * bool(label)}: {stop['reason']}", file=sys.stderr)
+
+
+def _status(whole: Json) -> int:
+    """A sweep is refused only if all its runs are."""
+    runs = record.runs_in(whole).values()
+    verdicts = {entry["verdict"] for run in runs for entry in run["results"].values()}
+    if "fails" in verdicts or any(not stop["refused"] for run in runs for stop in record.stops(run).values()):
+        return FAILED
+    return REFUSED if all(map(record.stops, runs)) else 0
 
 
 def run(options: Namespace) -> int:
@@ -82,73 +85,105 @@ def run(options: Namespace) -> int:
         os.environ.setdefault("NBFORMAT_VALIDATOR", "jsonschema")
     local = Book.here()
     book = local or Book.packaged()
-    pages = book.chapter(options.chapter)
-    overrides = _overrides(pages, options)
+    asked, pages = request.parse(book, options), book.chapter(options.chapter)
     if options.list:
         for page in pages:
             print(page.name)
-            _print_table([("", p.name, str(p.default), f"{p.meaning}; {p.allowed}") for p in page.parameters.values()])
+            _print_table(
+                [("", p.name, spelt(p.default), f"{p.meaning}; {p.allowed}") for p in page.parameters.values()]
+            )
         return 0
 
-    settings = {} if options.timeout is None else {"timeout": time_limit("--timeout", options.timeout)}
-    for page in pages:
-        values = page.defaults | {name: value for name, value in overrides.items() if name in page.parameters}
-        print(f"Parameters of {page.name}:", file=sys.stderr)
-        for name, value in values.items():
-            default = page.defaults[name]
-            print(f"  {name} = {value}" + f"  (the default is {default})" * (value != default), file=sys.stderr)
+    from .run_folder import RunFolder
 
-    from .execution import execute
-    from .site.notebooks import reader_notebook
-
+    settings = _time_limit(options)
+    facts = {"command": asked.command, "date": datetime.date.today().isoformat()} | provenance.provenance(pages)
     runs_folder = (local.output if local else Path("_build").resolve()) / "runs"
-    runs_folder.mkdir(parents=True, exist_ok=True)
-    with closing(execute(book, pages, overrides, **settings)) as finishing:
-        runs = sorted(finishing, key=lambda run: pages.index(run.page))
-    fresh = record.assemble(runs)
-    for id, entry in fresh["results"].items():
-        print(f"{result_of(id).label} ({id}): {result_of(id).worded(entry['verdict'])}")
-        for check in entry["checks"]:
-            print(f"  {check['verdict']:7} {describe(check)}")
+    folder = RunFolder(options.out, facts) if options.out else RunFolder.under(runs_folder, asked.chapter, facts)
+    if folder.is_finished():
+        print(
+            f"{folder.path} holds this run already, so nothing is executed. `verify --run` does that.", file=sys.stderr
+        )
+        whole = record.read(folder.path / record.RUN_RECORD)
+    else:
+        with folder.held():
+            from .runs import perform
 
-    folder = Path(tempfile.mkdtemp(prefix=f"{pages[0].chapter}-", dir=runs_folder))
-    for run in runs:
-        (path := folder / f"{run.page.name}.ipynb").parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(reader_notebook(book, run, fresh), "utf-8")
-    (folder / "record.json").write_text(record.dumps(fresh), "utf-8")
-    print(f"The executed notebooks are in {folder}")
-    for run in runs:
-        if run.error:
-            print(f"{run.page.name}: {run.error}", file=sys.stderr)
-    verdicts = {entry["verdict"] for entry in fresh["results"].values()}
-    if "fails" in verdicts or any(run.error and not run.was_refused for run in runs):
+            whole = perform(book, asked, facts, folder, **settings)
+    _print_verdicts(whole)
+    print(f"The executed notebooks are in {folder.path}\nRead {folder.path / 'report.html'}")
+    return _status(whole)
+
+
+@contextmanager
+def _record_of_run(path: Path) -> Iterator[Json]:
+    file = path / record.RUN_RECORD if path.is_dir() else path
+    if not file.exists():
+        raise BookError(f"There is no {file}. Give --run the folder of a finished run, or its {record.RUN_RECORD}.")
+    with record.reading(file) as recorded:
+        yield recorded
+
+
+def _replay(options: Namespace) -> int:
+    from . import runs
+
+    book = Book.here() or Book.packaged()
+    with _record_of_run(options.run) as recorded:
+        pages, then = runs.recorded_pages(book, recorded), record.runs_in(recorded)
+        plans = runs.replay_plans(pages, recorded)
+        checks = sum(len(entry["checks"]) for run in then.values() for entry in run["results"].values())
+        if "run" not in recorded:
+            print("The record does not say which versions made it.")
+        elif changes := list(provenance.differences(recorded["run"], provenance.provenance(pages))):
+            _print_table([("The software differs", "Recorded", "Here"), *changes])
+        for run in then.values():
+            list(comparison.moved(run, run))  # Damage should show before the wait.
+    sys.stdout.flush()
+    now = runs.replay(book, plans, **_time_limit(options))
+    differences = [
+        (f"{label}: " * bool(label) + name, *values)
+        for label in then
+        for name, *values in comparison.moved(then[label], now[label])
+    ]
+    if differences:
+        _print_table([("What moved", "Recorded", "Now"), *differences])
+        for page, stop in (stop for run in now.values() for stop in record.stops(run).items()):
+            print(f"{page} stopped: {stop['reason']}")
+        print(f"Quantities that moved: {len(differences)}.")
         return FAILED
-    return REFUSED if any(run.was_refused for run in runs) else 0
+    print(f"All {checks} checks agree with {options.run}")
+    return 0
 
 
 def verify(options: Namespace) -> int:
+    if options.run and (options.built or options.update):
+        raise BookError("--run replays a run. --built and --update are for the book's own record, so leave them out.")
+    if options.run:
+        return _replay(options)
+    if options.timeout is not None:
+        raise BookError("--timeout goes with --run. For the book, set execute.timeout in _config.yml.")
+
     from .workspace import Workspace
 
     book = _local_book()
-    committed = None if options.update else read_record(book.record_path)
+    if not options.update:
+        record.read(book.record_path, _UPDATE)  # Damage should show before the wait.
     with Workspace(book).locked() as workspace:
         if options.built:
             if not workspace.is_built():
                 raise BookError(
                     "The built book is stale or missing: it is not from these sources. Run `reservoir-book build`."
                 )
-            fresh = read_record(workspace.site / "results.json")
+            fresh = record.read(workspace.site / "results.json")
         else:
             workspace.forget_outputs()
             fresh = record.assemble(workspace.executions())
-        if committed is None:
+        if options.update:
             write_bytes(book.record_path, record.dumps(fresh).encode())
             print(f"Rewrote {book.record_path}")
             return 0
-    try:
-        differences = list(record.moved(committed, fresh))
-    except (KeyError, TypeError, AttributeError, IndexError) as error:
-        raise BookError(f"{book.record_path} is damaged ({error!r}). `verify --update` rewrites it.") from None
+    with record.reading(book.record_path, _UPDATE) as committed:
+        differences = list(comparison.moved(committed, fresh))
     if differences:
         _print_table([("What moved", "Committed", "Now"), *differences])
         print(f"Quantities that moved: {len(differences)}. If that is intended, run `reservoir-book verify --update`.")
@@ -159,12 +194,20 @@ def verify(options: Namespace) -> int:
 
 
 def cite(options: Namespace) -> int:
-    book, name = Book.here() or Book.packaged(), " ".join(options.result)
-    entries = read_record(book.record_path)["results"]
-    result = result_of(name, entries[name]) if name in entries else find_result(name)
-    if (entry := entries.get(result.id)) is None:
-        raise BookError(f"{book.record_path} has no {result.id}. `reservoir-book verify --update` rewrites it.")
-    print((citation.bibtex if options.format == "bibtex" else citation.plain_text)(result, entry, book))
+    book = Book.here() or Book.packaged()
+    with _record_of_run(options.run) if options.run else record.reading(book.record_path, _UPDATE) as cited:
+        entries = {id: entry for run in record.runs_in(cited).values() for id, entry in run["results"].items()}
+        results = find_results(options.result, entries)
+        if missing := [result.id for result in results if result.id not in entries]:
+            if options.run:
+                raise BookError(
+                    f"The run in {options.run} has no {missing[0]}. It has: {', '.join(entries) or 'none'}."
+                )
+            raise BookError(f"{book.record_path} has no {missing[0]}. {_UPDATE}")
+        if options.run and "run" not in cited:
+            cited["run"] = {"command": request.behind(book, cited).command}
+        references = [citation.reference(result, cited, book) for result in results]
+    print(citation.FORMATS[options.format](references))
     return 0
 
 

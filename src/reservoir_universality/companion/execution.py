@@ -32,15 +32,16 @@ from tqdm import tqdm
 from . import OBJECTS_BETWEEN_COLLECTIONS, reads
 from .checks import CHECK_LOG, METADATA_KEY, Json
 from .page import CHECK_CALL, KERNEL, Page
-from .parameters import Value
+from .parameters import Value, spelt
+from .plans import REFUSALS, Plan
 from .settings import Settings
 from .sources import Book
 
+_CORES = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 _MAX_KERNELS = 4  # Each takes a few hundred megabytes.
 _THREAD_SETTINGS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _LONGEST_SOCKET_FOLDER = 50  # A socket's whole path may have about 100 bytes.
 _INLINE = "module://matplotlib_inline.backend_inline"
-_REFUSALS = {"HypothesisError": "these parameters break a hypothesis. ", "TooLargeError": ""}
 
 
 def facts_of(output: Json) -> Json:
@@ -54,8 +55,7 @@ class Execution:
     `was_refused` says that the library turned the parameters down, and that nothing failed.
     """
 
-    page: Page
-    parameters: dict[str, Value]
+    plan: Plan
     outputs: list[list[Json]]
     seconds: float
     error: str | None = None
@@ -63,6 +63,14 @@ class Execution:
     files_read: reads.Reads = field(default_factory=dict)
     metadata: Json = field(default_factory=dict)  # What the kernel adds to the notebook's.
     checks: list[Json] = field(default_factory=list)
+
+    @property
+    def page(self) -> Page:
+        return self.plan.page
+
+    @property
+    def parameters(self) -> dict[str, Value]:
+        return self.plan.parameters
 
     @property
     def values(self) -> dict[str, Json]:
@@ -105,13 +113,12 @@ def _kernel_manager(directory: Path, folder: Path, threads: int, stopping: threa
     return Manager
 
 
-def _execute(
-    page: Page, overrides: Mapping[str, Value], settings: Settings, threads: int, stopping: threading.Event
-) -> Execution:
-    started, kind, error = time.perf_counter(), None, None
+def _execute(plan: Plan, settings: Settings, threads: int, stopping: threading.Event) -> Execution:
+    if plan.refusal:
+        return Execution(plan, [], 0.0, plan.refusal, was_refused=True)
+    page, started, kind, error = plan.page, time.perf_counter(), None, None
     notebook, timeout = copy.deepcopy(page.notebook), settings.timeout
     notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL})
-    given = {name: value for name, value in overrides.items() if name in page.parameters}
     named = reads.named_in((cell.source for cell in page.code), page.path.parent)
     with tempfile.TemporaryDirectory(prefix="rb", dir=folder_for_sockets()) as folder:
         path = Path(folder) / "executed.ipynb"
@@ -122,7 +129,7 @@ def _execute(
             papermill.execute_notebook(
                 notebook,
                 str(path),
-                parameters=given,
+                parameters=plan.given,
                 progress_bar=False,
                 request_save_on_cell_execute=False,
                 start_timeout=120,
@@ -144,20 +151,19 @@ def _execute(
         cell for cell in executed.cells if cell.cell_type == "code" and "injected-parameters" not in cell.metadata.tags
     ]
     outputs = [cell.outputs for cell in takewhile(_ran_to_its_end, own)]
-    parameters = page.defaults | given
     if len(outputs) < len(page.code):
         source = page.code[len(outputs)].source
         for output in own[len(outputs)].outputs if own else ():
             if output.output_type == "error" and output.ename != "SystemExit":
                 kind, error = output.ename, output.evalue
-        if kind in _REFUSALS:
-            error = _REFUSALS[kind] + _in_terms_of_parameters(str(error), source, page, parameters)
+        if kind in REFUSALS:
+            error = REFUSALS[kind] + _in_terms_of_parameters(str(error), source, page, plan.parameters)
         else:
             cause = f"{kind}: {error}" if kind else error or "it ended the page early, as `sys.exit` does."
             error = f"code cell {len(outputs) + 1} (`{' '.join(source.split())[:60]}…`) stopped: {cause}"
     metadata = {key: executed.metadata[key] for key in ("language_info", "widgets") if key in executed.metadata}
     seconds = time.perf_counter() - started
-    return Execution(page, parameters, outputs, seconds, error, kind in _REFUSALS, files_read, metadata, checks)
+    return Execution(plan, outputs, seconds, error, kind in REFUSALS, files_read, metadata, checks)
 
 
 def _ran_to_its_end(cell: Any) -> bool:
@@ -174,7 +180,7 @@ def _in_terms_of_parameters(refusal: str, source: str, page: Page, values: Mappi
     for name in names:
         if (symbol := name.partition("_")[0]) not in names:
             refusal = re.sub(rf"\b{symbol}\b(?!,)", name, refusal)
-    settings = "".join(f"\n  {name} = {values[name]}  # {page.parameters[name].meaning}" for name in names)
+    settings = "".join(f"\n  {name} = {spelt(values[name])}  # {page.parameters[name].meaning}" for name in names)
     return refusal + (settings and f" The cell reads these parameters:{settings}")
 
 
@@ -184,25 +190,25 @@ def kill_children() -> None:
             child.kill()
 
 
-def execute(
-    book: Book, pages: Sequence[Page], overrides: Mapping[str, Value], **settings: Any
-) -> Generator[Execution, None, None]:
-    """Each page's execution, as it ends. Leaving early, or Ctrl-C, stops every kernel."""
-    if not pages:
+def kernels_for(plans: Sequence[Plan]) -> int:
+    return min(_CORES, len(plans), _MAX_KERNELS)
+
+
+def execute(book: Book, plans: Sequence[Plan], **settings: Any) -> Generator[Execution, None, None]:
+    """Starts them in this order, and yields each as it ends. Leaving early, or Ctrl-C, stops every kernel."""
+    if not plans:
         return
     for name in ("papermill", "traitlets", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    cores = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-    kernels, stopping = min(cores, len(pages), _MAX_KERNELS), threading.Event()
-    print(f"Executing {', '.join(page.name for page in pages)}", file=sys.stderr, flush=True)
+    kernels, stopping = kernels_for(plans), threading.Event()
+    print(f"Executing {', '.join(dict.fromkeys(plan.page.name for plan in plans))}", file=sys.stderr, flush=True)
     with ThreadPoolExecutor(kernels) as pool:
         futures = [
-            pool.submit(_execute, page, overrides, book.settings(page)._replace(**settings), cores // kernels, stopping)
-            # A long page that starts last would leave the other cores idle.
-            for page in sorted(pages, key=lambda page: -sum(len(cell.source) for cell in page.code))
+            pool.submit(_execute, plan, book.settings(plan.page)._replace(**settings), _CORES // kernels, stopping)
+            for plan in plans
         ]
         try:
-            for future in tqdm(as_completed(futures), total=len(pages), unit="page", leave=False, disable=None):
+            for future in tqdm(as_completed(futures), total=len(plans), unit="page", leave=False, disable=None):
                 execution = future.result()
                 tqdm.write(f"  {execution.page.name}: {execution.seconds:.1f} s", sys.stderr)
                 yield execution

@@ -52,7 +52,7 @@ def _tidy_ticks(axis: Axis) -> None:
     low, high = sorted(axis.get_view_interval())
     if type(axis.get_major_locator()) is AutoLocator:
         axis.get_major_locator().set_params(nbins=6, steps=[1, 2, 5, 10])  # type: ignore[call-arg]
-    elif axis.get_scale() == "log" and low > 2e-4 and high < 1e5:
+    elif axis.get_scale() == "log" and type(axis.get_major_locator()) is LogLocator and low > 2e-4 and high < 1e5:
         if high < 40 * low:
             axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axis.set_major_formatter(lambda tick, _: format_number(tick, 1e-3))
@@ -78,17 +78,17 @@ def encode(axes: Axes, image_format: str) -> str:
 
 
 def plane(domain: Domain, n: int = 161) -> tuple[Array, Array]:
-    """A grid of points (x, u) over a domain with D = E = 1, each of shape (n, n, 1)."""
+    """A grid of points x (n, n, D) and u (n, n, E) along the first coordinate of each. The others are 0."""
     x, u = np.meshgrid(np.linspace(-domain.S, domain.S, n), np.linspace(-domain.I, domain.I, n))
-    return x[..., None], u[..., None]
+    return x[..., None] * np.eye(domain.D)[0], u[..., None] * np.eye(domain.E)[0]
 
 
 def heat_map(axes: Axes, values: Array, domain: Domain, label: str) -> None:
-    """Draw signed values on `plane(domain)`."""
+    """Draw the first coordinate of signed values on `plane(domain)`."""
     limit, extent = float(np.abs(values).max()), (-domain.S, domain.S, -domain.I, domain.I)
     image = axes.imshow(values[..., 0], origin="lower", extent=extent, vmin=-limit, vmax=limit, aspect="auto")
     axes.figure.colorbar(image, label=label)
-    axes.set(xlabel="state x", ylabel="input u")
+    axes.set(xlabel="state x" + "₁" * (domain.D > 1), ylabel="input u" + "₁" * (domain.E > 1))
 
 
 def ladder(axes: Axes, rungs: Sequence[tuple[str, float]], label: str) -> None:

@@ -5,13 +5,15 @@ import math
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def format_number(value: float | None, rtol: float = 0.0, *, tex: bool = False) -> str:
+def format_number(value: float | str | None, rtol: float = 0.0, *, tex: bool = False) -> str:
     """Two significant digits at a tolerance of 5%, three at 0.1%, and so on up to six. Whole numbers stay whole.
 
     >>> from reservoir_universality.companion.formatting import format_number
     >>> format_number(0.0456, 0.05), format_number(4096), format_number(1.234e-7, 1e-3, tex=True)
     ('0.046', '4,096', '1.23\\\\times10^{-7}')
     """
+    if isinstance(value, str):  # A record holds infinity as "inf", and a choice as its word.
+        return format_number(math.inf, tex=tex) if value == "inf" else rf"\text{{{value}}}" if tex else value
     if value is None or math.isnan(value):
         return "not a number"
     if math.isinf(value):

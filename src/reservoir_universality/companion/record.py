@@ -1,18 +1,22 @@
-"""The one record of a run: assembling it, and comparing two of them."""
+"""The one record of a run: assembling it, writing and reading it."""
 
 import json
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from . import BookError
 from .checks import Json, describe, worst_verdict
 from .page import CHECK_CALL
 from .results import RESULTS, nearest_names, result_of
-from .sources import RECORD_FORMAT
 
 if TYPE_CHECKING:
     from .execution import Execution
+
+FORMAT = 1
+RUN_RECORD = "record.json"
 
 
 def assemble(executions: Sequence["Execution"]) -> Json:
@@ -36,25 +40,58 @@ def assemble(executions: Sequence["Execution"]) -> Json:
             entry["variant"] = RESULTS[id].caveat
     chapters = {
         run.page.name: {
-            "parameters": {name: _json(value) for name, value in run.parameters.items()},
+            "parameters": {name: storable(value) for name, value in run.parameters.items()},
             "values": run.values,
+            **({"stopped": {"reason": run.error, "refused": run.was_refused}} if run.error else {}),
         }
         for run in executions
-        if run.page.keeps_a_record or run.parameters
+        if run.page.keeps_a_record or run.parameters or run.error
     }
     return {
-        "format": RECORD_FORMAT,
+        "format": FORMAT,
         "results": {id: results[id] for id in [*RESULTS, *results] if id in results},
         "chapters": chapters,
     }
 
 
-def _json(value: Any) -> Any:
-    return [_json(item) for item in value] if isinstance(value, list) else "inf" if value == math.inf else value
+def storable(value: Any) -> Any:
+    """A parameter's value as JSON can hold it."""
+    if isinstance(value, list):
+        return list(map(storable, value))
+    return str(value) if value in (math.inf, -math.inf) else value
 
 
 def dumps(record: Json) -> str:
     return json.dumps(record, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def read(path: Path, remedy: str = "") -> Json:
+    try:
+        record = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise BookError(f"{path} is not valid JSON ({error}). {remedy}".strip()) from None
+    if not isinstance(record, dict) or record.get("format") != FORMAT or not {"results", "runs"} & set(record):
+        raise BookError(f"{path} is not a record of format {FORMAT}, the only one that this version reads.")
+    return record
+
+
+@contextmanager
+def reading(path: Path, remedy: str = "") -> Iterator[Json]:
+    """The record, and a message in place of a traceback if a part that is then asked for is missing."""
+    try:
+        yield read(path, remedy)
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        raise BookError(f"{path} is damaged ({error!r}). {remedy}".strip()) from None
+
+
+def runs_in(record: Json) -> dict[str, Json]:
+    """A sweep's records by labels such as "N = 4096". Any other record is its own only run, with an empty label."""
+    return dict(record["runs"]) if "runs" in record else {"": record}
+
+
+def stops(record: Json) -> dict[str, Json]:
+    """The pages of one run that stopped early, each with its `reason` and whether it was `refused`."""
+    return {name: chapter["stopped"] for name, chapter in record["chapters"].items() if "stopped" in chapter}
 
 
 def objections(run: "Execution") -> list[str]:
@@ -77,47 +114,3 @@ def objections(run: "Execution") -> list[str]:
     ]
     found += [f"{name}: {id} is stated, but the page has no check of it." for id in sorted(stated - checked)]
     return found + [f"{name}: {id} is checked, but the page does not state it." for id in sorted(checked - stated)]
-
-
-def _quantities(record: Json) -> dict[str, tuple[Any, float | None]]:
-    """Everything comparable, by a readable name: a number with its tolerance, an enclosure, or a fixed fact."""
-    found: dict[str, tuple[Any, float | None]] = {}
-    seen: Counter[str] = Counter()
-    for id, entry in record["results"].items():
-        found[f"{id}: verdict"] = entry["verdict"], None
-        for check in entry["checks"]:
-            seen[name := f"{id}: {check['name']}"] += 1
-            name += f" #{seen[name]}" * (seen[name] > 1)  # A check in a loop may repeat its name.
-            found[f"{name} (kind)"] = f"{check['evidence']}, expected: {check.get('expect', 'holds')}", None
-            found[f"{name} (bound)"] = check["bound"], check["rtol"]
-            if "control" in check:
-                found[f"{name} (control)"] = check["control"], check["rtol"]
-            if "enclosure" in check:
-                found[f"{name} (enclosure)"] = tuple(check["enclosure"]), 0.0
-                end = check["enclosure"][0 if "expect" in check else 1]
-                found[f"{name} (is an end of its enclosure)"] = check["measured"] == end, None
-            elif check.get("residual"):
-                found[f"{name} (verdict)"] = check["measured"] is not None and check["measured"] <= check["bound"], None
-            else:
-                found[name] = check["measured"], check["rtol"]
-    for page, chapter in record["chapters"].items():
-        found |= {f"{page}: parameter {name}": (value, None) for name, value in chapter["parameters"].items()}
-        found |= {f"{page}: {name}": (entry["value"], entry["rtol"]) for name, entry in chapter["values"].items()}
-    return found
-
-
-def _agree(old: Any, new: Any, rtol: float | None) -> bool:
-    if rtol is None or old is None or new is None:
-        return bool(old == new)
-    if isinstance(new, tuple):
-        return bool(max(old[0], new[0]) <= min(old[1] or math.inf, new[1] or math.inf) * (1 + 1e-9))
-    return math.isclose(old, new, rel_tol=max(rtol, 1e-9))
-
-
-def moved(committed: Json, fresh: Json) -> Iterator[tuple[str, str, str]]:
-    """Each quantity that differs by more than its tolerance: its name, and its two values."""
-    old, new = _quantities(committed), _quantities(fresh)
-    for name in new | old:
-        if name not in old or name not in new or not _agree(old[name][0], *new[name]):
-            before, after = (str(side[name][0]) if name in side else "absent" for side in (old, new))
-            yield name, before, after

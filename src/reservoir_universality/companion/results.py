@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,13 +14,15 @@ class Result:
     """A statement with an anchor in the book. `uses` lists the results that its proof calls on.
 
     `caveat` says how what the book checks differs from the paper's text. It goes wherever the result is stated or
-    cited. `is_variant` marks a difference so large that the verdict is not one on the paper's statement.
+    cited, in a citation as `brief_caveat`. `is_variant` marks a difference so large that the verdict is not one on the
+    paper's statement.
     """
 
     id: str
     title: str
     uses: tuple[str, ...] = ()
     caveat: str = ""
+    brief_caveat: str = ""
     is_variant: bool = False
 
     def worded(self, verdict: str) -> str:
@@ -45,16 +47,30 @@ class Result:
 _HOLOMORPHIC = (
     "The book tests its own variant, for filters that extend holomorphically to complex inputs of modulus below I and "
     "stay bounded by S there. It needs neither summable inputs nor the paper's limit on λ. If the paper's hypothesis "
-    "is read as real-analytic, its statement has a counterexample."
+    "is read as real-analytic, its statement has a counterexample.",
+    "For holomorphic filters; real-analytic ones have a counterexample.",
 )
-_FROM_OUTSIDE = "The covering need not be a subset of what it covers, as the paper's Definition 26 would have it."
+_FROM_OUTSIDE = (
+    "The covering need not be a subset of what it covers, as the paper's Definition 26 would have it.",
+    "The covering need not be a subset.",
+)
 _LATTICE = (
     "The count is for the smallest covering. The book's grid is a lattice with addresses, which is within that count "
-    "for D, E ≤ 2, and can exceed it beyond."
+    "for D, E ≤ 2, and can exceed it beyond.",
+    "The book's lattice meets the count for D and E up to 2.",
 )
-_NODES = "The book counts 4DTNJ hidden nodes where the paper has TNJ, which leaves the order of growth as it is."
-_BANKS = "The checks use small banks of grid networks, because the whole grid cannot be listed."
-_CONSTANTS = "The paper says only that the argument repeats. The explicit constants are the book's."
+_NODES = (
+    "The book counts 4DTNJ hidden nodes where the paper has TNJ, which leaves the order of growth as it is.",
+    "It counts 4DTNJ nodes for the paper's TNJ.",
+)
+_BANKS = (
+    "The checks use small banks of grid networks, because the whole grid cannot be listed.",
+    "On small banks of grid networks.",
+)
+_CONSTANTS = (
+    "The paper says only that the argument repeats. The explicit constants are the book's.",
+    "The constants are the book's.",
+)
 
 RESULTS = {
     result.id: result
@@ -71,18 +87,18 @@ RESULTS = {
         Result("lemma-30", "The parameter grids are finite", ("lemma-55", "lemma-56", "lemma-57")),
         Result("lemma-31", "Close parameters give close networks"),
         Result("lemma-32", "The grid covers the networks with one output", ("lemma-30", "lemma-31")),
-        Result("lemma-33", "The grid covers the whole family", ("lemma-32",), _LATTICE),
-        Result("lemma-35", "The grid covers the targets", ("lemma-18", "proposition-28", "lemma-33"), _FROM_OUTSIDE),
-        Result("lemma-36", "The grid covers the targets' filters", ("lemma-21", "lemma-35"), _FROM_OUTSIDE),
+        Result("lemma-33", "The grid covers the whole family", ("lemma-32",), *_LATTICE),
+        Result("lemma-35", "The grid covers the targets", ("lemma-18", "proposition-28", "lemma-33"), *_FROM_OUTSIDE),
+        Result("lemma-36", "The grid covers the targets' filters", ("lemma-21", "lemma-35"), *_FROM_OUTSIDE),
         Result("theorem-38", "The worst error of one fixed reservoir", ("lemma-36",)),
         Result("theorem-41", "Uniform strong universality, left-infinite inputs", ("theorem-44",)),
         Result("lemma-43", "A contraction has a short memory"),
         Result("theorem-44", "The worst error of the cascade", ("theorem-38", "lemma-43")),
-        Result("proposition-45", "Error and size of the cascade", ("lemma-33", "theorem-44"), _NODES),
-        Result("corollary-46", "The worst error of SigSAS", ("lemma-43",), _HOLOMORPHIC, is_variant=True),
-        Result("corollary-47", "Error and size of SigSAS", ("corollary-46",), _HOLOMORPHIC, is_variant=True),
-        Result("section-7-3", "The whole chain with a sigmoid", ("proposition-11", "theorem-44"), _CONSTANTS),
-        Result("proposition-51", "Pseudo-dimension of the readouts", ("lemma-33",), _BANKS),
+        Result("proposition-45", "Error and size of the cascade", ("lemma-33", "theorem-44"), *_NODES),
+        Result("corollary-46", "The worst error of SigSAS", ("lemma-43",), *_HOLOMORPHIC, is_variant=True),
+        Result("corollary-47", "Error and size of SigSAS", ("corollary-46",), *_HOLOMORPHIC, is_variant=True),
+        Result("section-7-3", "The whole chain with a sigmoid", ("proposition-11", "theorem-44"), *_CONSTANTS),
+        Result("proposition-51", "Pseudo-dimension of the readouts", ("lemma-33",), *_BANKS),
         Result("proposition-52", "Maps without the echo state property are dense"),
         Result("lemma-53", "A Barron function is an average of steps"),
         Result("lemma-54", "Sigmoid units shatter few points"),
@@ -115,7 +131,26 @@ def find_result(name: str) -> Result:
     key = "-".join(re.findall(r"[^\W\d_]+|\d+", name.lower()))
     kind, _, number = ("-" + key if key[:1].isdigit() else key).partition("-")
     numbered = [result for result in RESULTS.values() if result.id.partition("-")[2] == number]
-    if numbered and numbered[0].id.startswith("theorem" if kind == "thm" else kind):
+    if numbered and numbered[0].id.startswith("theorem" if kind == "thm" else kind.removesuffix("s")):
         return numbered[0]
     nearest = numbered[0].id if numbered else nearest_names(key, RESULTS)
     raise BookError(f"There is no result called {name!r}. The nearest: {nearest}.")
+
+
+def find_results(words: Sequence[str], own: Mapping[str, Any]) -> list[Result]:
+    """Those that `38 44` or `Theorem 38, Lemma 21` name. `own` has the entries of a record, with an author's own."""
+    words = [word for word in re.split(r"[\s,;]+", " ".join(words)) if word not in ("", "and")]
+    found: list[Result] = []
+    while words or not found:
+        refusals = []
+        for length in (3, 2, 1):  # A name has up to three words, as in "section 7 3".
+            name = " ".join(words[:length])
+            try:
+                found.append(result_of(name, own[name]) if name in own else find_result(name))
+                break
+            except BookError as refusal:
+                refusals.append(refusal)
+        else:
+            raise refusals[1 if words and words[0].rstrip(".").isalpha() else 2]
+        del words[:length]
+    return list(dict.fromkeys(found))

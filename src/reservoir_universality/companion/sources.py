@@ -1,7 +1,6 @@
 """Find the book's sources, and tell when they have changed."""
 
 import hashlib
-import json
 import platform
 import re
 import shutil
@@ -21,8 +20,7 @@ from .results import nearest_names
 from .settings import Settings
 
 PACKAGE = Path(__file__).resolve().parents[1]
-RECORD_FORMAT = 1
-_EXECUTION_TAGS = {"raises-exception", "skip-execution"}
+_EXECUTION_TAGS = {"defaults", "raises-exception", "skip-execution"}
 _UNREAD = re.compile(r"(^|/)(\.|_build/)")
 _BOOK_FILES = ("_config.yml", "_toc.yml", "book")
 _DEPENDENCIES = (
@@ -42,11 +40,14 @@ def _digest(files: Iterable[Path], *facts: object) -> str:
     return digest.hexdigest()
 
 
+def library_files() -> list[Path]:
+    """All that can change a cell's output. The code that only lays out the site cannot."""
+    return [path for path in PACKAGE.rglob("*.py") if PACKAGE / "companion" / "site" not in path.parents]
+
+
 @cache
 def _library_digest() -> str:
-    """Everything that can change a cell's output. The code that only lays out the site cannot."""
-    layout = PACKAGE / "companion" / "site"
-    return _digest((path for path in PACKAGE.rglob("*.py") if layout not in path.parents), versions())
+    return _digest(library_files(), versions())
 
 
 @dataclass(frozen=True)
@@ -172,13 +173,3 @@ class Book:
                 shutil.copytree(source, folder / name, copy_function=shutil.copyfile)
             else:
                 shutil.copyfile(source, folder / name)
-
-
-def read_record(path: Path) -> Json:
-    try:
-        record = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise BookError(f"{path} is not valid JSON ({error}). `reservoir-book verify --update` rewrites it.") from None
-    if not isinstance(record, dict) or record.get("format") != RECORD_FORMAT or "results" not in record:
-        raise BookError(f"{path} is not a record of format {RECORD_FORMAT}, the only one that this version reads.")
-    return record

@@ -17,6 +17,7 @@ from ..systems.targets import Target, TargetClass
 from ..theory.barron import approximate
 from ..theory.universal import UniversalReservoir
 from .chapter import Chapter
+from .choices import evidence_on
 from .controls import Case, shares, zero_filter_error
 from .formatting import format_number
 
@@ -43,24 +44,34 @@ SETTINGS = (
 
 
 def true_error(
-    g: Target, f: Reservoir, T: float, rng: np.random.Generator, bound: float | None = None, **options: Any
+    g: Target, f: Reservoir, T: float, rng: np.random.Generator, bound: float, tight: bool = False, **options: Any
 ) -> Distance:
-    """`filter_distance` on g's domain, never through Lemma 21.
+    """`filter_distance` on g's domain, never through Lemma 21. In many dimensions it only searches.
 
-    It aims at a tenth. With a `bound` it settles for less, and works harder only if that leaves the verdict open.
+    It spends a small budget, and larger ones only while the verdict against `bound` is open. If `tight`, it aims
+    at a tenth where that comes cheaply, which is with one state and one input.
     """
-    enclose = partial(filter_distance, g, f, g.domain, T, rng, effort=0.125, lemma_21=False, **options)
-    if bound is None:
-        return enclose(rtol=0.1, max_boxes=200_000)
-    error = enclose(rtol=0.25, max_boxes=_FEW_BOXES)
-    return enclose(rtol=0.1) if error.lower <= bound < error.upper else error
+    measure = partial(filter_distance, g, f, g.domain, T, rng, lemma_21=False, **options)
+    if evidence_on(g.domain) == "searched":
+        return measure()
+    first = (0.1, 4 * _FEW_BOXES) if tight and g.domain.Q == 2 else (0.25, _FEW_BOXES)
+    for rtol, boxes in (first, (0.1, 6 * _FEW_BOXES), (0.1, None)):
+        error = measure(effort=0.125, rtol=rtol, max_boxes=boxes)
+        if not error.lower <= bound < error.upper:
+            break
+    return error
 
 
 def serve(
-    R: UniversalReservoir, targets: Sequence[Target], T: float, rng: np.random.Generator, bound: float | None = None
+    R: UniversalReservoir,
+    targets: Sequence[Target],
+    T: float,
+    rng: np.random.Generator,
+    bound: float,
+    tight: bool = False,
 ) -> list[Distance]:
     """Each target's true error, with the first component that is drawn for it. Drawing again would hide a miss."""
-    return [true_error(g, R, T, rng, bound, readout=R.readout(g, rng, max_draws=1)) for g in targets]
+    return [true_error(g, R, T, rng, bound, tight, readout=R.readout(g, rng, max_draws=1)) for g in targets]
 
 
 class Classes:

@@ -15,10 +15,12 @@ from ..systems.files import write_bytes
 from . import BookError, ChecksFailed, reads
 from .execution import Execution, execute
 from .page import Page
+from .plans import Plan, plan
 from .record import objections
 from .sources import Book
 
 _MANIFEST = ".made-by-reservoir-book.json"
+_CACHED = ("parameters", "outputs", "seconds", "files_read", "metadata", "checks")
 
 
 class Workspace:
@@ -66,22 +68,25 @@ class Workspace:
         except (OSError, ValueError):
             return None
         is_current = kept.pop("key") == self.book.execution_key(page) and reads.are_current(kept["files_read"])
-        return Execution(page, page.defaults, **kept) if is_current and not self.book.settings(page).is_forced else None
+        if not is_current or self.book.settings(page).is_forced:
+            return None
+        return Execution(Plan(page, {}, kept.pop("parameters")), **kept)
 
     def executions(self) -> list[Execution]:
         """The pages that a build executes, with their defaults, in reading order. Any objection is an error."""
         pages = [page for page in self.book.pages if self.book.settings(page).is_executed]
         runs = {page: run for page in pages if (run := self._cached(page))}
-        with closing(execute(self.book, [page for page in pages if page not in runs], {})) as finishing:
+        # A long page that starts last would leave the other cores idle.
+        stale = sorted((page for page in pages if page not in runs), key=lambda page: -_length(page))
+        with closing(execute(self.book, [plan(page, {}) for page in stale])) as finishing:
             for run in finishing:
                 runs[run.page] = run
                 if objections(run):
                     self._cache_of(run.page).unlink(missing_ok=True)
                     break
-                kept = {name: getattr(run, name) for name in ("outputs", "seconds", "files_read", "metadata", "checks")}
-                kept["key"] = self.book.execution_key(run.page)
+                kept = {name: getattr(run, name) for name in _CACHED} | {"key": self.book.execution_key(run.page)}
                 write_bytes(self._cache_of(run.page), json.dumps(kept).encode())
-        idle = [Execution(page, {}, [], 0.0) for page in self.book.pages if page not in pages]
+        idle = [Execution(Plan(page, {}, {}), [], 0.0) for page in self.book.pages if page not in pages]
         if found := [objection for run in [*runs.values(), *idle] for objection in objections(run)]:
             raise ChecksFailed("\n".join(found))
         return [runs[page] for page in pages]
@@ -115,6 +120,10 @@ class Workspace:
         if self.site.exists():
             self.site.rename(self._replaced)
         self.draft.rename(self.site)
+
+
+def _length(page: Page) -> int:
+    return sum(len(cell.source) for cell in page.code)
 
 
 def _files(folder: Path) -> set[str]:

@@ -124,6 +124,7 @@ class Terms:
 
     def _interpolate(self, nodes: Nodes, kind: int, is_crowded: np.ndarray, allowed: Array) -> list[Nodes]:
         """ReLUs that interpolate the smooth nodes of the crowded directions on even grids. The others stay loose."""
+        nodes = _without_twins(nodes)
         is_wanted = is_crowded & (np.bincount(nodes.table, minlength=len(allowed)) > 0)
         names = np.flatnonzero(is_wanted)
         if len(names):
@@ -136,7 +137,7 @@ class Terms:
             fits &= np.where(fits, grid, 0).cumsum() <= _MAX_GRID
             is_wanted[names], names, grid = fits, names[fits], grid[fits].astype(np.int64)
         if len(left := np.flatnonzero(~is_wanted[nodes.table])):
-            self.loose[kind] = (apart := _without_twins(nodes.take(left))), np.zeros(len(apart.table))
+            self.loose[kind] = nodes.take(left), np.zeros(len(left))
             nodes = nodes.take(np.flatnonzero(is_wanted[nodes.table]))
         if not len(names):
             return []
@@ -239,7 +240,10 @@ def _saturation(kind: int, allowed: float) -> tuple[float, float]:
 
 
 def _without_twins(nodes: Nodes) -> Nodes:
-    """Add up identical nodes, so that a map's distance from itself is seen to be 0."""
+    """Add up identical nodes, so that a map's distance from itself is seen to be 0.
+
+    A monotone target also leaves N idle nodes, all alike and so flat that each would count at every point of a grid.
+    """
     nodes = nodes.take((nodes.shapes[2] + nodes.shapes[1] * math.pi + nodes.table * math.e).argsort())
     differs = (nodes.table[1:] != nodes.table[:-1]) | (nodes.shapes[:, 1:] != nodes.shapes[:, :-1]).any(axis=0)
     firsts = np.flatnonzero(np.concatenate([[True], differs]))

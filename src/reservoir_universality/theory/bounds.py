@@ -3,7 +3,7 @@
 import math
 
 from ..measure.filters import filter_error_bound
-from ..systems.activations import Activation, as_activation
+from ..systems.activations import Activation, Sigmoid, as_activation
 from ..systems.arguments import HypothesisError, count, nonnegative, positive, require_kind
 from ..systems.domain import Domain
 from ..systems.targets import TargetClass
@@ -108,7 +108,7 @@ def tail_bound(M: float, N: int, excess: float) -> float:
     return math.exp(-0.88 * count("N", N) * share * share)
 
 
-def smallest_N(domain: Domain, M: float, error: float, activation: Activation | None = None) -> int:
+def smallest_N(domain: Domain, M: float, error: float, activation: Activation | type[Sigmoid] | None = None) -> int:
     """The least N for which `map_error_bound` is at most `error`.
 
     Parameters
@@ -119,8 +119,8 @@ def smallest_N(domain: Domain, M: float, error: float, activation: Activation | 
         The bound for the Barron constant.
     error : float
         The error to reach between maps.
-    activation : ReLU or Sigmoid, optional
-        The ReLU by default.
+    activation : ReLU, Sigmoid or a class of sigmoids, optional
+        The ReLU by default. A class, such as `Logistic`, gets Section 7.3's Λ = √N.
 
     Returns
     -------
@@ -137,14 +137,29 @@ def smallest_N(domain: Domain, M: float, error: float, activation: Activation | 
     >>> import reservoir_universality as ru
     >>> ru.smallest_N(ru.Domain(), M=2.0, error=0.18)
     3200
+    >>> ru.smallest_N(ru.Domain(), M=2.0, error=0.18, activation=ru.Logistic)
+    13968
     """
+    if isinstance(activation, type) and issubclass(activation, Sigmoid):
+        # Λ·δ(Λ) grows with Λ, so each guess is still too small or right.
+        N, guess = 0, smallest_N(domain, M, error)
+        while guess > N:
+            N = guess
+            guess = _steps_for(math.sqrt(N) * map_error_bound(domain, M, N, activation(math.sqrt(N))), error)
+        return N
+    activation = as_activation(activation)
     sampling = map_error_bound(domain, M, 1)
     bias = map_error_bound(domain, M, 1, activation) - sampling
     if positive("error", error) <= bias:
         raise HypothesisError(f"No N reaches {error:.4g}: the sigmoid alone costs {bias:.4g}. Raise Λ.")
-    if sampling / (error - bias) > 1e150:
+    return _steps_for(sampling, error - bias)
+
+
+def _steps_for(constant: float, error: float) -> int:
+    """The least N with constant / √N ≤ error."""
+    if constant / error > 1e150:
         raise ValueError(f"An error of {error:.4g} needs an N above 1e300. Ask for a larger one.")
-    return max(1, math.ceil((sampling / (error - bias)) ** 2 * (1 - 1e-14)))
+    return max(1, math.ceil((constant / error) ** 2 * (1 - 1e-14)))
 
 
 def memory_error_bound(S: float, L: float, order: int) -> float:

@@ -4,7 +4,7 @@ import math
 
 from numpy.typing import ArrayLike
 
-from ..systems.activations import Activation, Logistic, ReLU
+from ..systems.activations import Logistic, Sigmoid
 from ..systems.arguments import count, positive, require_kind
 from ..systems.targets import TargetClass
 from .bounds import allowed_map_error, map_error_bound, smallest_N, smallest_order
@@ -14,8 +14,21 @@ from .universal import UniversalReservoir
 _GRID_SHARE, _MEMORY_SHARE = 0.1, 0.1
 
 
+def _kind(sigmoid: object) -> type[Sigmoid] | None:
+    if isinstance(sigmoid, type) and issubclass(sigmoid, Sigmoid):
+        return sigmoid
+    if sigmoid not in (None, False, True):
+        raise ValueError(f"sigmoid must be True, False or a class such as NormalCDF, but it is {sigmoid!r}.")
+    return Logistic if sigmoid else None
+
+
 def reservoir_for(
-    G: TargetClass, epsilon: float, T: int | None = None, *, sigmoid: bool = False, x_init: ArrayLike | None = None
+    G: TargetClass,
+    epsilon: float,
+    T: int | None = None,
+    *,
+    sigmoid: bool | type[Sigmoid] | None = False,
+    x_init: ArrayLike | None = None,
 ) -> UniversalReservoir:
     """A reservoir whose worst error over G is at most ε: Theorem 25's for T steps, or Theorem 41's without T.
 
@@ -29,8 +42,8 @@ def reservoir_for(
         The error ε to guarantee.
     T : int, optional
         The length of the inputs. Leave it out for inputs of any length.
-    sigmoid : bool
-        Whether to use the logistic function, with Section 7.3's Λ = √N.
+    sigmoid : bool or a class of sigmoids
+        True for the logistic function, or a class such as `NormalCDF`. It gets Section 7.3's Λ = √N.
     x_init : array_like, optional
         Where the targets and the components start. It is 0 by default.
 
@@ -58,19 +71,15 @@ def reservoir_for(
         T = order = smallest_order(G.domain.S, G.L, _MEMORY_SHARE * epsilon)
         epsilon *= 1 - _MEMORY_SHARE
     allowed = allowed_map_error(G, epsilon, T) * (1 - 1e-12)
-    sampling = (1 - _GRID_SHARE) * allowed
-    activation: Activation = ReLU()
-    if sigmoid:
-        # δ(Λ) ≤ 2·ln 2 / Λ, so with Λ = √N the bias falls like the sampling error.
-        bias = 8 * math.log(2) * G.M * G.domain.D ** (1 / G.domain.p)
-        N = math.ceil(((map_error_bound(G.domain, G.M, 1) + bias) / sampling) ** 2)
-        activation = Logistic(math.sqrt(N))
-    else:
-        N = smallest_N(G.domain, G.M, sampling)
+    kind = _kind(sigmoid)
+    N = smallest_N(G.domain, G.M, (1 - _GRID_SHARE) * allowed, kind)
+    activation = kind(math.sqrt(N)) if kind else None
     return UniversalReservoir(G, N, _GRID_SHARE * allowed, order, activation=activation, x_init=x_init)
 
 
-def balanced_cascade(G: TargetClass, N: int, scale: float, *, sigmoid: bool = False) -> UniversalReservoir:
+def balanced_cascade(
+    G: TargetClass, N: int, scale: float, *, sigmoid: bool | type[Sigmoid] | None = False
+) -> UniversalReservoir:
     """Proposition 45's cascade: Γ = scale / √N, and the least order T ≥ 1 with Lᵀ ≤ 1 / √N.
 
     Parameters
@@ -81,8 +90,8 @@ def balanced_cascade(G: TargetClass, N: int, scale: float, *, sigmoid: bool = Fa
         The steps of each sign for each output: 4N ReLUs, or 2N sigmoids.
     scale : float
         Γ·√N.
-    sigmoid : bool
-        Whether to use the logistic function, with Section 7.3's Λ = √N.
+    sigmoid : bool or a class of sigmoids
+        True for the logistic function, or a class such as `NormalCDF`. It gets Section 7.3's Λ = √N.
 
     Returns
     -------
@@ -103,8 +112,8 @@ def balanced_cascade(G: TargetClass, N: int, scale: float, *, sigmoid: bool = Fa
     """
     require_kind("G", G, TargetClass)
     G.require_contraction("Proposition 45")
-    root = math.sqrt(count("N", N))
-    order, activation = smallest_order(0.5, G.L, 1 / root), Logistic(root) if sigmoid else ReLU()
+    root, kind = math.sqrt(count("N", N)), _kind(sigmoid)
+    order, activation = smallest_order(0.5, G.L, 1 / root), kind(root) if kind else None
     return UniversalReservoir(G, N, positive("scale", scale) / root, order, activation=activation)
 
 

@@ -13,7 +13,12 @@ from ..page import SUFFIXES, Page, tags_of
 from .edition import address_of, one_message, write_file
 from .notebooks import as_json, executed, reader_notebook
 
-_PROMPTS = {"parameters": "Parameters of this page", "imports": "Imports", "sharp": "Code of this example"}
+_PROMPTS = {
+    "parameters": "Parameters of this page",
+    "defaults": "Defaults that suit these parameters",
+    "imports": "Imports",
+    "sharp": "Code of this example",
+}
 
 
 def _lay_out(cell: Any, plots: dict[str, Any]) -> None:

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from sphinx.util.docutils import SphinxDirective
 from sphinx.util.osutil import relative_uri
 
-from .. import BookError, record
+from .. import BookError
 from ..checks import Json
 from ..execution import Execution
 from ..sources import Book
@@ -20,10 +20,11 @@ from ..sources import Book
 class Edition:
     book: Book
     runs: dict[str, Execution]  # By document.
+    record: Json
 
-    @cached_property
-    def record(self) -> Json:
-        return record.assemble(list(self.runs.values()))
+
+REPORTED: ContextVar[Edition | None] = ContextVar("REPORTED", default=None)
+"""A user's run, for Sphinx to render in place of the book's own."""
 
 
 @contextmanager

@@ -12,29 +12,35 @@ from ..settings import MYST_NAMES
 from ..sources import Book
 from ..workspace import Workspace
 from . import cells, exercises, generated, links, plots, statements
-from .edition import Edition, one_message, write_file
+from .edition import REPORTED, Edition, one_message, write_file
 
 STATIC = Path(__file__).with_name("static")
 MATHJAX = "tex-svg-full.js"
 
 
+def mathjax_path() -> Path:
+    """That package's own extension would copy all 23 MB of MathJax, of which one file is enough."""
+    return Path(next(file for file in metadata.files("sphinx-mathjax-offline") or () if file.name == MATHJAX).locate())
+
+
 def _configure(app: Any, config: Any) -> None:
     config.exclude_patterns = [*config.exclude_patterns, ".*"]  # Such as .venv.
-    # That package's own extension would copy all 23 MB of MathJax, of which one file is enough.
-    mathjax = next(file for file in metadata.files("sphinx-mathjax-offline") or () if file.name == MATHJAX)
-    config.html_static_path = [str(STATIC), str(mathjax.locate()), *config.html_static_path]
+    config.html_static_path = [str(STATIC), str(mathjax_path()), *config.html_static_path]
     config.html_favicon = config.html_favicon or str(STATIC / "favicon.svg")
 
 
 def _build(app: Any) -> None:
     """From before the first page is read until the site is published, under the book's lock."""
+    if reported := REPORTED.get():
+        app.edition = reported
+        return
     site_map = getattr(app.config, "external_site_map", None) or SiteMap(Document(app.config.root_doc))
     book = Book(Path(app.srcdir), site_map, {key: app.config[f"nb_{name}"] for key, name in MYST_NAMES.items()})
     is_site = app.builder.format == "html"
     with one_message(), ExitStack() as stack:
         workspace = stack.enter_context(Workspace(book, Path(app.outdir) if is_site else None).locked())
         fingerprint, runs = book.fingerprint(), workspace.executions()
-        app.edition = Edition(book, {run.page.document: run for run in runs})
+        app.edition = Edition(book, {run.page.document: run for run in runs}, record.assemble(runs))
         if is_site:
             app.outdir = app.builder.outdir = workspace.draft
             write_file(app, "results.json", record.dumps(app.edition.record).encode())

@@ -4,9 +4,11 @@ from typing import Any
 
 from docutils import nodes
 
-from .. import grammar
+from .. import citation, grammar
+from ..results import result_of
 from . import reference, summaries
 from .edition import BookDirective, address_of
+from .markdown import fenced
 from .proof_map import proof_map
 
 
@@ -26,12 +28,18 @@ class GeneratedDirective(BookDirective):
                 uri = self.app.builder.get_target_uri
                 pages = {run.page.name: address_of(self.app, uri(key)) for key, run in edition.runs.items()}
                 text = proof_map(edition.record, pages)
+            case ["citation", *ids]:
+                built = (result_of(id) for id in ids if id in edition.record["results"])
+                cited = [citation.reference(result, edition.record, edition.book) for result in built]
+                text = f":::{{div}} cite\n{fenced(citation.bibtex(cited), 'bibtex')}\n:::"
             case ["library"]:
                 text = reference.library()
             case ["commands"]:
                 return [self._command(name) for name in grammar.COMMANDS]
             case _:
-                raise self.error("`generated` takes results, uses, build, benchmark NAME, map, library or commands.")
+                raise self.error(
+                    "`generated` takes results, uses, build, benchmark NAME, map, citation IDS, library or commands."
+                )
         return self.parse_text_to_nodes(text, allow_section_headings=True)
 
     def _command(self, name: str) -> nodes.section:

@@ -11,6 +11,7 @@ from ..checks import METADATA_KEY, Json, describe
 from ..execution import Execution
 from ..markup import VERBATIM, Block, Definition, blocks
 from ..page import KERNEL, tags_of
+from ..parameters import Value
 from ..results import result_of
 from ..sources import Book
 from .markdown import fenced
@@ -88,6 +89,11 @@ def _without_directives(text: str, record: Json) -> str:
     return "\n".join(lines)
 
 
+def _assigned(source: str, name: str, value: Value) -> str:
+    literal = json.dumps(value) if isinstance(value, str) else repr(value).replace("inf", 'float("inf")')
+    return re.sub(rf"(?m)^({name} *(?::[^=\n]*)?=).*?(?= *#|$)", lambda line: f"{line[1]} {literal}", source)
+
+
 def reader_notebook(book: Book, run: Execution, record: Json) -> str:
     """The notebook's JSON."""
     notebook = executed(run)
@@ -96,9 +102,8 @@ def reader_notebook(book: Book, run: Execution, record: Json) -> str:
         if cell.cell_type == "markdown":
             text = _ROLE.sub(lambda role: _plain_role(book, *role.groups()), _without_directives(cell.source, record))
             cell.source = _LOCAL_LINK.sub(lambda link: link[1] or link[2], text)
-        for name, value in run.parameters.items() if "parameters" in tags_of(cell) else ():
-            literal = repr(value).replace("inf", 'float("inf")')
-            cell.source = re.sub(rf"^{name} *=.*?(?= *#|$)", f"{name} = {literal}", cell.source, flags=re.MULTILINE)
+        for name, value in run.plan.given.items() if "parameters" in tags_of(cell) else ():
+            cell.source = _assigned(cell.source, name, value)
         if "hide-input" in tags_of(cell) and "parameters" not in tags_of(cell):
             cell.metadata["jupyter"] = {"source_hidden": True}
         for output in cell.get("outputs", ()):

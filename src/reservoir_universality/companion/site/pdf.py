@@ -5,18 +5,19 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
-from urllib.parse import urldefrag, urljoin
 
-from bs4 import BeautifulSoup
+from bs4 import Tag
 
 from ...systems.files import write_bytes
-from .. import BookError, citation
+from .. import BookError, citation, provenance
 from ..execution import folder_for_sockets, kill_children
 from ..workspace import Workspace
+from .articles import articles
 from .extension import MATHJAX
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 _MATHJAX_SETTINGS = "MathJax = {options: {processHtmlClass: 'math', enableMenu: false}}"
+_STYLES = ("pygments", "book", "document", "print")
 _SECONDS = 600
 _QUIET = ("--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync")
 
@@ -31,27 +32,12 @@ def find_browser() -> str:
     )
 
 
-def _article(site: Path, name: str, names: list[str]) -> tuple[str, str]:
-    """A page's title and body. Its anchors get the page's name in front, so that they stay distinct."""
-    address, pages = (site / f"{name}.html").as_uri(), {(site / f"{page}.html").as_uri(): page for page in names}
-    article = BeautifulSoup((site / f"{name}.html").read_bytes(), "html.parser").select("article.bd-article")[0]
-    for element in article.select(
-        ".headerlink, .page-links, .viewcode-link, .paper-link, details.folded, details.hide, img[hidden], input"
-    ):
+def _for_paper(name: str, article: Tag) -> tuple[str, str]:
+    """A page's title and body."""
+    for element in article.select(".paper-link, details.folded, details.hide, img[hidden], input"):
         element.decompose()
     for element in article.select("details"):
         element["open"] = ""
-    for element in article.select("[id]:not(marker)"):
-        element["id"] = f"{name}--{element['id']}"
-    for link in article.select("a[href]"):
-        file, fragment = urldefrag(urljoin(address, str(link["href"])))
-        if file in pages:
-            link["href"] = f"#{pages[file]}--{fragment}"
-        elif file.startswith("file:"):
-            link.unwrap()
-    for image in article.select("img"):
-        image["src"] = urljoin(address, str(image["src"]))
-    article["id"] = f"{name}--"
     return next((title.decode_contents() for title in article.select("h1")), name), str(article)
 
 
@@ -63,9 +49,9 @@ def print_book(workspace: Workspace, browser: str) -> Path:
         raise BookError(f"{target} is not the file that reservoir-book wrote, so it is not replaced. Move it away.")
 
     names, static = [page.document for page in workspace.book.pages], (workspace.site / "_static").as_uri()
-    articles = {name: _article(workspace.site, name, names) for name in names}
-    contents = "".join(f'<li><a href="#{name}--">{title}</a></li>' for name, (title, _) in articles.items())
-    styles = "".join(f'<link rel="stylesheet" href="{static}/{name}.css">' for name in ("pygments", "book", "print"))
+    parts = {name: _for_paper(name, body) for name, body in articles(workspace.site, names).items()}
+    contents = "".join(f'<li><a href="#{name}--">{title}</a></li>' for name, (title, _) in parts.items())
+    styles = "".join(f'<link rel="stylesheet" href="{static}/{name}.css">' for name in _STYLES)
     workspace.draft.mkdir()
     document, printed = workspace.draft / "book.html", workspace.draft / "book.pdf"
     document.write_text(
@@ -73,8 +59,8 @@ def print_book(workspace: Workspace, browser: str) -> Path:
         f"<title>{citation.TITLE}</title>{styles}"
         f"<script>{_MATHJAX_SETTINGS}</script>"
         f'<script src="{static}/{MATHJAX}"></script><body><header><h1>{citation.TITLE}</h1>'
-        f"<p>{citation.AUTHOR} · version {citation.version()}</p><ul>{contents}</ul></header>"
-        f"{''.join(body for _, body in articles.values())}</body></html>",
+        f"<p>{citation.AUTHOR} · version {provenance.version()}</p><ul>{contents}</ul></header>"
+        f"{''.join(body for _, body in parts.values())}</body></html>",
         "utf-8",
     )
     as_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium will not start its sandbox as root.

@@ -21,6 +21,8 @@ class PlotDirective(BookDirective):
         name, run, text = self.arguments[0], self.edition.runs.get(self.env.docname), self.parse_content_to_nodes()
         outputs = [output for cell in run.outputs for output in cell] if run else []
         panels = [output for output in outputs if facts_of(output).get("figure") == name]
+        if run and run.error and not panels:
+            return [nodes.paragraph("", "", nodes.emphasis("", "The run stopped before this figure."))]
         if not (run and panels and text and self.options.get("alt")):
             raise self.error(f"The plot {name!r} needs a figure of that name on its page, an :alt: and a caption.")
         if self.app.builder.format != "html":  # There the figure stays an output of its cell.

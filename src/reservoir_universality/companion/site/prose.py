@@ -20,7 +20,7 @@ _CHOICE = re.compile(r"\{\{ if (\w+) \}\}(.*?)(?:\{\{ else \}\}(.*?))?\{\{ end \
 def fill(text: str, run: Execution) -> str:
     """Put the numbers in, as TeX inside mathematics and as plain text outside."""
     known: dict[str, Json] = {name: {"value": value, "rtol": 0.0} for name, value in run.parameters.items()}
-    known |= run.values
+    known = {name: entry for name, entry in known.items() if entry["value"] is not None} | run.values
 
     def number(match: re.Match[str], tex: bool) -> str:
         if entry := known.get(match[1]):
@@ -37,7 +37,7 @@ def fill(text: str, run: Execution) -> str:
 
     def wording(choice: re.Match[str]) -> str:
         if choice[1] not in known:
-            return number(choice, False)
+            return "" if run.error and choice[3] is None else number(choice, False)
         return choice[2] if known[choice[1]]["value"] else choice[3] or ""
 
     pieces = spans(_CHOICE.sub(wording, text))

@@ -47,13 +47,12 @@ class ResultDirective(Statement):
         shown = (0, 1, 2, 3) if any(row[2] for row in rows) else (0, 1, 3)
         columns = ["Check", "Measured against bound", "Zero output", "Evidence"]
         checks = table([[escaped(row[k]) for k in shown] for row in [columns, *rows]])
-        formats = {"bibtex": citation.bibtex, "text": citation.plain_text}
+        cited = [citation.reference(result, self.edition.record, book)]
+        citations = [fenced(citation.FORMATS[format](cited), format) for format in ("bibtex", "text")]
         footer = [
             result.caveat and f"*{escaped(result.caveat)}*",
-            fold(f"What was checked ({len(rows)})", checks),
-            fold(
-                "Cite this result", "\n\n".join(fenced(f(result, entry, book), x) for x, f in formats.items()), "cite"
-            ),
+            fold(f"What was checked ({len(rows)})", checks) * bool(rows),
+            fold("Cite this result", "\n\n".join(citations), "cite"),
         ]
         label = result.label if result.from_paper else "Not in the paper"
         heading = f"{label} · {escaped(result.title)} {badge(result, entry['verdict'])}"

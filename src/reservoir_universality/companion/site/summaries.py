@@ -6,7 +6,7 @@ import platform
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import citation
+from .. import provenance
 from ..checks import Json
 from ..execution import Execution
 from ..formatting import format_number
@@ -38,7 +38,7 @@ def uses_table(record: Json) -> str:
 
 
 def build_tables(runs: Sequence[Execution]) -> str:
-    facts = {"book": citation.version(), "commit": citation.commit()}
+    facts = {"book": provenance.version(), "commit": provenance.commit()}
     facts |= {"platform": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"} | versions()
     pages = [
         [f"{{doc}}`{run.page.name} </{run.page.document}>`", str(run.parameters.get("seed", "")), f"{run.seconds:.1f}"]

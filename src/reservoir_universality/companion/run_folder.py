@@ -1,0 +1,107 @@
+"""The folder of a run. Nothing in it is ever replaced, and its record is the last file to arrive."""
+
+import json
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ..systems.files import write_bytes
+from . import BookError, record
+from .checks import Json
+from .provenance import differences
+
+_UNFINISHED = ".unfinished"
+
+
+def folder_name(label: str) -> str:
+    """Such as N=4096."""
+    return re.sub(r"[^\w.=+-]+", "_", re.sub(r"[\[\] ]", "", label))
+
+
+class RunFolder:
+    """`facts` say which run it is for: the command, and its provenance."""
+
+    def __init__(self, path: Path, facts: Json, *, is_new: bool = False) -> None:
+        self.path, self._facts, self._private = path, facts, path / _UNFINISHED
+        self._is_new = is_new or not path.exists()
+        self._lock = FileLock(self._private / "lock", timeout=0)
+
+    @classmethod
+    def under(cls, parent: Path, chapter: str, facts: Json) -> "RunFolder":
+        """A new one that is named for the chapter and the date, or the one that this command left unfinished."""
+        for path in sorted(parent.glob(f"*/{_UNFINISHED}")):
+            folder = cls(path.parent, facts)
+            with suppress(BookError, Timeout), folder._lock:
+                if folder._contents() and not folder.is_finished():
+                    return folder
+        parent.mkdir(parents=True, exist_ok=True)
+        for number in count(1):
+            with suppress(FileExistsError):
+                (path := parent / folder_name(f"{chapter}-{facts['date']}" + f"-{number}" * (number > 1))).mkdir()
+                break
+        return cls(path, facts, is_new=True)
+
+    def _contents(self) -> list[str]:
+        return sorted({path.name for path in self.path.iterdir()} - {_UNFINISHED}) if self.path.exists() else []
+
+    def is_finished(self) -> bool:
+        """Whether it holds this very run, whole. It refuses a folder that holds anything else."""
+        if self.path.exists() and not self.path.is_dir():
+            raise BookError(f"{self.path} is a file. Nothing was written; give --out a folder.")
+        if not (names := self._contents()):
+            return False
+        is_whole, cause = record.RUN_RECORD in names, f"other files, such as {names[0]}"
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            held = json.loads((self.path if is_whole else self._private).joinpath(record.RUN_RECORD).read_bytes())[
+                "run"
+            ]
+            changes = [name for name, _, _ in differences(held, self._facts) if name not in ("commit", "edited")]
+            if held["command"] != self._facts["command"]:
+                cause = f"another run, `{held['command']}`"
+            elif changes:
+                cause = f"this run as other software made it (what differs: {', '.join(changes)})"
+            else:
+                return is_whole
+        raise BookError(f"{self.path} holds {cause}. Nothing was written; choose a new or empty folder.")
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """For one command at a time. One that leaves early keeps the runs that it finished, or else leaves nothing."""
+        self._private.mkdir(parents=True, exist_ok=True)
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise BookError(f"Another command is writing to {self.path}. Wait for it, or choose another.") from None
+        try:
+            self.is_finished()
+            write_bytes(self._private / record.RUN_RECORD, record.dumps({"run": self._facts}).encode())
+            yield
+        finally:
+            self._lock.release()
+            if not (names := self._contents()) or record.RUN_RECORD in names:
+                shutil.rmtree(self._private, ignore_errors=True)
+            if self._is_new and not names:
+                self.path.rmdir()
+
+    def finished(self, label: str) -> Json | None:
+        """The record of a sweep's run, if it is there."""
+        path = self.path / folder_name(label) / record.RUN_RECORD
+        return record.read(path, f"Move {path.parent} away to run it again.") if path.exists() else None
+
+    def publish(self, files: dict[str, bytes], label: str = "") -> None:
+        """A sweep's run, which has a label, arrives in a folder of its own in one step."""
+        shutil.rmtree(draft := self._private / "draft", ignore_errors=True)
+        for name, content in files.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            write_bytes(draft / name, content)
+        in_order = sorted(draft.iterdir(), key=lambda path: path.name == record.RUN_RECORD)
+        moves = {draft: self.path / folder_name(label)} if label else {path: self.path / path.name for path in in_order}
+        if taken := [target for target in moves.values() if target.exists() or target.is_symlink()]:
+            raise BookError(f"{taken[0]} was not made by this run, so it is not replaced. Move it away, and run again.")
+        for source, target in moves.items():
+            source.rename(target)

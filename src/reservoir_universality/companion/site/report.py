@@ -1,0 +1,118 @@
+"""The report of a run or of a sweep: one page that needs no other file."""
+
+import base64
+import json
+import mimetypes
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from contextvars import copy_context
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlsplit
+from urllib.request import url2pathname
+
+import jinja2
+
+from .. import BookError, citation, record, sweeps
+from ..checks import Json, comparison, prominence, remarks
+from ..comparison import check_moved, named_checks, values_moved
+from ..execution import Execution
+from ..formatting import format_number
+from ..parameters import spelt
+from ..results import result_of
+from ..run_folder import folder_name
+from ..sources import Book
+from .articles import articles
+from .edition import REPORTED, Edition
+from .extension import STATIC, mathjax_path
+from .rendering import render
+
+FILE = "report.html"
+_OF_THE_SITE = {
+    "styles": ("pygments.css", "copybutton.css"),
+    "scripts": ("documentation_options.js", "clipboard.min.js", "copybutton.js", "book.js"),
+}
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader([Path(__file__).with_name("templates"), STATIC]),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.globals |= {"result_of": result_of, "stops": record.stops, "title": citation.TITLE}
+_TEMPLATES.filters |= {"spelt": spelt, "comparison": comparison, "remarks": remarks}
+
+
+def _chapter(edition: Edition) -> Json:
+    """The pages as the book shows them, with their images inside, and the styles and scripts that they need."""
+    pages = [run.page for run in edition.runs.values()]
+    first, *others = (page.document for page in pages)
+    with tempfile.TemporaryDirectory() as name:
+        site, contents = Path(name) / "html", Path(name) / "_toc.yml"
+        contents.write_text(
+            json.dumps({"root": first} | ({"entries": [{"file": x} for x in others]} if others else {}))
+        )
+        files = [page.path.relative_to(page.root).as_posix().replace("[", "[[]") for page in pages]
+        settings = {"external_toc_path": contents.as_posix(), "external_toc_exclude_missing": False}
+        (context := copy_context()).run(REPORTED.set, edition)
+        if not context.run(render, edition.book, site, is_strict=False, include_patterns=files, **settings):
+            raise BookError("The cause is above.")
+        bodies = articles(site, [first, *others]).values()
+        for image in (image for body in bodies for image in body.select("img[src^='file:']")):
+            path = Path(url2pathname(urlsplit(str(image["src"])).path)).resolve()
+            content = path.read_bytes() if path.is_relative_to(site.resolve()) and path.is_file() else b""
+            kind = mimetypes.guess_type(path)[0] or f"image/{path.suffix[1:]}"
+            image["src"] = f"data:{kind};base64,{base64.b64encode(content).decode()}"
+        assets = {
+            kind: [(site / "_static" / file).read_text("utf-8") for file in names]
+            for kind, names in _OF_THE_SITE.items()
+        }
+    assets["scripts"].append(mathjax_path().read_text("utf-8"))
+    return {"articles": list(map(str, bodies)), **assets}
+
+
+def _number(entry: Json | None) -> str:
+    return format_number(entry["value"], entry["rtol"]) if entry else "none"
+
+
+def _against(published: Json, whole: Json) -> Json:
+    """The checks and the numbers of the prose that are not as published, each with both versions."""
+    checks: list[tuple[Any, ...]] = []
+    for id, entry in whole["results"].items():
+        old, new = named_checks(published["results"].get(id, {"checks": []})), named_checks(entry)
+        pairs = ((name, old.get(name), new.get(name)) for name in new | old)
+        checks += [(result_of(id, entry), name, *both) for name, *both in pairs if check_moved(*both)]
+    numbers = [
+        (page, name, _number(old["values"].get(name)), _number(new["values"].get(name)))
+        for page, new in whole["chapters"].items()
+        if (old := published["chapters"].get(page, {}))
+        for name in values_moved(old, new)
+    ]
+    return {"published": published, "moved_checks": checks, "moved_numbers": numbers}
+
+
+def of_run(book: Book, executions: Sequence[Execution], whole: Json) -> str:
+    """A run that was executed is never lost for want of its report, which then says what is missing."""
+    try:
+        chapter = _chapter(Edition(book, {run.page.document: run for run in executions}, whole))
+    except BookError as error:
+        print(f"The report lacks the chapter's text, which does not render. {error}", file=sys.stderr)
+        chapter = {"articles": [], "styles": [], "scripts": []}
+    differences: Json = {"published": None}
+    with suppress(BookError, OSError), record.reading(book.record_path) as published:
+        differences = _against(published, whole)
+    leading = {id: min(entry["checks"], key=prominence, default=None) for id, entry in whole["results"].items()}
+    facts = {"record": whole, "executions": executions, "leading": leading}
+    return _TEMPLATES.get_template("run.html").render(facts | chapter | differences)
+
+
+def of_sweep(whole: Json) -> str:
+    from .sweep_plots import plots  # Matplotlib is slow to import.
+
+    runs = record.runs_in(whole)
+    entries = {id: entry for run in runs.values() for id, entry in run["results"].items()}
+    links = {label: f"{quote(folder_name(label))}/{FILE}" for label in runs}
+    facts = {"record": whole, "entries": entries, "links": links, "plots": plots(whole), "table": sweeps.FILE}
+    return _TEMPLATES.get_template("sweep.html").render(facts, styles=[], scripts=[])

@@ -6,6 +6,7 @@ dependencies:
   - beautifulsoup4>=4.12
   - filelock>=3.16
   - ipykernel>=6.29
+  - jinja2>=3.1
   - jupyter-book>=1.0.4,<2
   - lazy-loader>=0.4
   - matplotlib-base>=3.9

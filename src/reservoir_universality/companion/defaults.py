@@ -73,7 +73,7 @@ def steps_and_radius(
         raise HypothesisError(f"Theorem 38 needs p(N, Γ) ≤ S − P = {G.margin:.3g}. Take Gamma below that.")
     if N and Gamma > room * (1 + 1e-9):
         raise HypothesisError(
-            f"Theorem 38 needs p(N, Γ) ≤ S − P, but p = {G.margin - room + Gamma:.3g} and S − P = {G.margin:.3g}. "
+            f"Theorem 38 needs p(N, Γ) ≤ S − P, but they are {G.margin - room + Gamma:.3g} and {G.margin:.3g}. "
             f"With Γ = {Gamma:g}, take N ≥ {smallest_N(G.domain, G.M, G.margin - Gamma, SIGMOIDS[activation])}."
         )
     needed = smallest_N(G.domain, G.M, (aim if Gamma <= aim / 2 else G.margin) - Gamma, SIGMOIDS[activation])

@@ -53,7 +53,7 @@ def _tidy_ticks(axis: Axis) -> None:
     if type(axis.get_major_locator()) is AutoLocator:
         axis.get_major_locator().set_params(nbins=6, steps=[1, 2, 5, 10])  # type: ignore[call-arg]
     elif axis.get_scale() == "log" and type(axis.get_major_locator()) is LogLocator and low > 2e-4 and high < 1e5:
-        if high < 40 * low:
+        if high < 80 * low:
             axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axis.set_major_formatter(lambda tick, _: format_number(tick, 1e-3))
         axis.set_minor_formatter(NullFormatter())

@@ -9,7 +9,7 @@ from . import BookError, forecast, record, sweeps
 from .checks import Json
 from .execution import Execution, execute, kernels_for
 from .page import Page
-from .parameters import Value, spelt
+from .parameters import AUTO, Value
 from .plans import Plan, plan
 from .request import Request
 from .run_folder import RunFolder
@@ -41,8 +41,9 @@ def _print_parameters(plans: Sequence[Sequence[Plan]]) -> None:
     for of_page in zip(*plans, strict=True):
         print(f"Parameters of {(page := of_page[0].page).name}:", file=sys.stderr)
         for name, default in page.defaults.items():
-            values = list(dict.fromkeys(spelt(each.parameters[name]) for each in of_page))
-            note = f"  (the default is {spelt(default)})" * (values != [spelt(default)])
+            known = [value for each in of_page if (value := each.parameters[name]) is not None]
+            values, usual = list(dict.fromkeys(map(str, known))) or [AUTO], AUTO if default is None else str(default)
+            note = f"  (the default is {usual})" * (values != [usual])
             if all(each.given.get(name, default) is None for each in of_page):
                 note = "  (chosen to suit the others)" * bool(note)
             print(f"  {name} = {', '.join(values)}{note}", file=sys.stderr)

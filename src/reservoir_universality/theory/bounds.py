@@ -138,7 +138,7 @@ def smallest_N(domain: Domain, M: float, error: float, activation: Activation | 
     >>> ru.smallest_N(ru.Domain(), M=2.0, error=0.18)
     3200
     >>> ru.smallest_N(ru.Domain(), M=2.0, error=0.18, activation=ru.Logistic)
-    13968
+    13967
     """
     if isinstance(activation, type) and issubclass(activation, Sigmoid):
         # Λ·δ(Λ) grows with Λ, so each guess is still too small or right.

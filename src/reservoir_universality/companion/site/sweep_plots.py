@@ -31,20 +31,23 @@ def _places(ax: Axes, name: str, values: list) -> np.ndarray:
     labels = [spelt(values[k]) for k in ticks]
     ax.set_xticks(places[ticks], labels, rotation=30 * (sum(map(len, labels)) > 28), parse_math=False)
     ax.set_xticks([], minor=True)
-    ax.update_datalim(np.column_stack([places, places]), updatey=False)
     ax.set_xlabel(name)
     return places
 
 
 def _draw(sweep: Json, checks: list[Json]) -> str:
     """`checks` has one for each value, and an empty one where it was not run."""
+    values, checks = (
+        [value for value, check in zip(sweep["values"], checks, strict=True) if check],
+        [*filter(None, checks)],
+    )
     measured, bound, control = (
         np.array([c.get(key) for c in checks], float) for key in ("measured", "bound", "control")
     )
     lower = np.array([check.get("enclosure", [None])[0] for check in checks], float)
     with mpl.rc_context(figures.STYLE):
         ax = figures.new_axes(True, 2.9)
-        places = _places(ax, sweep["parameter"], sweep["values"])
+        places = _places(ax, sweep["parameter"], values)
         order = np.argsort(places)
         ax.plot(places[order], bound[order], marker="_", markersize=12, **figures.BOUND, label="bound")
         ax.plot(places[order], measured[order], "o-", **figures.NETWORK, label="measured")
@@ -68,7 +71,14 @@ def plots(record: Json) -> dict[str, list[Plot]]:
     made = {key: [check for check in checks if check] for key, checks in series.items()}
     made = {key: checks for key, checks in made.items() if "residual" not in checks[0]} or made
     varying = [key for key, checks in made.items() if len({(c["measured"], c["bound"]) for c in checks}) > 1]
-    found: dict[str, list[Plot]] = {id: [] for id, _ in varying or made}
-    for id, name in sorted(varying or made, key=lambda key: prominence(made[key][0])):
-        found[id].append(Plot(name, qualities(made[id, name][0]), _draw(record["sweep"], series[id, name])))
+
+    def rank(key: tuple[str, str]) -> tuple:
+        """A bound that moves shows that the parameter reaches the check, and not only its random draws."""
+        return len({check["bound"] for check in made[key]}) == 1, prominence(made[key][0])
+
+    found: dict[str, list[Plot]] = {}
+    for id, name in sorted(varying or made, key=rank):
+        found.setdefault(id, []).append(
+            Plot(name, qualities(made[id, name][0]), _draw(record["sweep"], series[id, name]))
+        )
     return found

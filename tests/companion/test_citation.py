@@ -125,3 +125,16 @@ def test_a_checks_name_and_a_command_stay_text_in_bibtex():
     note = list(parse_string(text, "bibtex").entries.values())[1].fields["note"]
     assert r"50\% of {\textbraceright} {\textbackslash}input{\textbraceleft}x{\textbraceright} \$" in note
     assert r"-{}-sweep sizes {\textquotesingle}[1, 2]{\textquotesingle} N\_x" in note
+
+
+def test_a_misprint_is_not_what_its_lemma_is_cited_for():
+    assert "counterexample" not in citation.reference(RESULTS["lemma-53"], COMMITTED, BOOK).note
+
+
+def test_a_sweep_is_cited_where_it_is_nearest_to_its_bound():
+    def run(measured):
+        check = {"name": "x", "measured": measured, "bound": -1, "evidence": "exact", "rtol": 1e-4, "verdict": "holds"}
+        return {"results": {"lemma-21": {"verdict": "holds", "checks": [check]}}}
+
+    whole = {"run": {"command": "c"}, "runs": {"a = 1": run(-50), "a = 2": run(-1.5), "a = 3": run(-9)}}
+    assert "Check at a = 2: x, −1.5 ≤ −1" in citation.reference(RESULTS["lemma-21"], whole, BOOK).note

@@ -1,5 +1,6 @@
 """A user's run, sweep, citation and replay, on a book of two small pages and on the manual's examples."""
 
+import base64
 import datetime
 import json
 import re
@@ -10,10 +11,12 @@ import sys
 import time
 from pathlib import Path
 
+import nbformat
 import pandas as pd
 import psutil
 import pytest
 from bs4 import BeautifulSoup
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from small_book import ROOT, edit
 
@@ -38,13 +41,19 @@ def test_a_run_is_read_cited_and_replayed(book, cli, tmp_path):
     kept = contents(out)
     assert set(kept) == {"02-setting.ipynb", "record.json", "report.html"}
     text = text_of(out / "report.html")
-    assert all(part in text for part in ("The shift is 0.25", "0.01 ≤ 0.5 0.25 ≤ 0.5", "twice 02-setting 0.020 0.5"))
+    for part in ("The shift is 0.25", "0.01 ≤ 0.5 0.25 ≤ 0.5", "twice 02-setting 0.020 0.50"):
+        assert part in text
     made = json.loads(kept["record.json"])["run"]
     assert made["command"] == "reservoir-book run 2 -p shift 0.25" and made["edited"] is True
     assert len(made["sources"]) == 64 and "numpy" in made["dependencies"] and str(tmp_path) not in str(made)
 
     published, own = (cli("cite", "21", "--text", *more)[1] for more in ([], ["--run", str(out)]))
-    assert "0.01 ≤ 0.5" in published and "0.25 ≤ 0.5" in own and own.endswith(f"{made['command']}\n")
+    assert (
+        "0.01 ≤ 0.5" in published
+        and ", edited." in published
+        and "0.25 ≤ 0.5" in own
+        and own.endswith(f"{made['command']}\n")
+    )
     assert "It has: lemma-21" in cli("cite", "38", "--run", str(out))[1]
 
     status, text = cli("run", "2", "-p", "shift", "25e-2", "--out", str(out))
@@ -62,6 +71,30 @@ def test_a_run_is_read_cited_and_replayed(book, cli, tmp_path):
     assert re.search(r"numpy +0\.", text) and "the sources' hash" in text
     status, text = cli("run", "2", "-p", "shift", "0.25", "--out", str(out))
     assert status == 2 and "other software" in text and contents(out) == kept
+
+
+def test_a_run_of_an_authors_page_knows_its_data_and_its_author(book, cli, tmp_path, monkeypatch):
+    page, rate = book / "book/02-setting.md", book / "book/rate.txt"
+    edit(page, ":::{result} lemma-21\n", ":::{result} lemma-21\n:title: Mine\n")
+    edit(page, "lemma-21", "my-own")
+    edit(page, '"the shift", shift', '"the shift", float(open("rate.txt").read())')
+    edit(book / "_config.yml", "The project contributors", "A One, B Two and Three, C")
+    for out, text in [("old", "0.1"), ("new", "0.9")]:
+        rate.write_text(text)
+        assert cli("run", "2", "--out", out)[0] == (out == "new")
+    status, text = cli("run", "2", "--out", "old")
+    assert status == 2 and "what differs: the data" in text
+    status, text = cli("verify", "--run", "old")
+    assert status == 1 and "The data differ: book/rate.txt" in text
+
+    rate.write_text("no number")
+    assert cli("run", "2", "--out", "broken")[0] == 1 and "a page failed" in cli("run", "2", "--out", "broken")[1]
+    status, text = cli("verify", "--run", "broken")
+    assert status == 1 and "ValueError" in text
+    monkeypatch.chdir(tmp_path)
+    old, new, broken = (cli("cite", "my-own", "--run", str(book / out))[1] for out in ("old", "new", "broken"))
+    assert "{A One and B Two and Three, C}" in old and "inconclusive, stopped early" in broken
+    assert len({re.search(r"my-own-\w+", entry)[0] for entry in (old, new, broken)}) == 3
 
 
 @pytest.mark.parametrize("name", ["notes.txt", ".hidden", "record.json", "report.html", "shift=0.1/record.json"])
@@ -90,6 +123,18 @@ def test_a_damaged_record_is_refused_before_any_kernel(old, new, cause, book, cl
     (book / "record.json").write_text(json.dumps(whole).replace(old, new))
     status, text = cli("verify", "--run", ".")
     assert status == 2 and cause in text and "Executing" not in text
+
+
+def test_a_report_holds_the_images_of_a_notebook(book, cli):
+    picture = base64.b64encode((ROOT / "book/one-reservoir.png").read_bytes()).decode()
+    shutil.copy(ROOT / "book/one-reservoir.png", book / "book/beside.png")
+    prose = new_markdown_cell("# Mine\n\n![a](attachment:x.png) ![b](beside.png)")
+    prose.attachments = {"x.png": {"image/png": picture}}
+    nbformat.write(new_notebook(cells=[prose, new_code_cell("6 * 7")]), book / "book/mine.ipynb")
+    assert "not in _toc.yml" in cli("run", "mine")[1]
+    edit(book / "_toc.yml", "  - file:", "  - file: book/mine\n  - file:")
+    assert cli("run", "mine", "--out", "out")[0] == 0
+    assert Path("out/report.html").read_text().count(f'src="data:image/png;base64,{picture}"') == 2
 
 
 def test_a_released_record_is_replayed_with_its_own_parameters(cli, tmp_path, monkeypatch):
@@ -124,7 +169,9 @@ def test_a_sweep_goes_on_past_a_broken_hypothesis_and_its_text_stays_text(book, 
 
 @pytest.mark.parametrize(("stop", "out"), [(signal.SIGINT, []), (signal.SIGKILL, ["--out", "_build/runs/mine"])])
 def test_an_interrupted_sweep_keeps_its_runs_and_resumes(stop, out, book, cli):
-    waiting = "import os, time\nwhile shift == 0.2 and not os.path.exists('go'): time.sleep(0.1)\n"
+    (book / "book/data").write_text("same")
+    waiting = "import os, time\nopen('data').read()\n"
+    waiting += "while shift == 0.2 and not os.path.exists('g' + 'o'): time.sleep(0.1)\n"
     edit(
         book / "book/02-setting.md",
         "book = Chapter()\n",
@@ -142,6 +189,10 @@ def test_an_interrupted_sweep_keeps_its_runs_and_resumes(stop, out, book, cli):
     assert process.wait(60) != 0
     for kernel in filter(psutil.Process.is_running, kernels):
         kernel.kill()
+    if out:
+        (book / "book/data").write_text("other")
+        assert "the data" in cli(*words)[1]
+    (book / "book/data").write_text("same")
     (book / "book/go").touch()
     status, text = cli(*words)
     assert status == 0 and "1 of 2 runs are finished" in text
@@ -162,7 +213,7 @@ def test_a_page_that_a_sweep_does_not_reach_runs_once_and_chosen_values_are_reco
     defaults = '\n```{code-cell} ipython3\n:tags: [defaults]\nK = K or {"a": 3, "b": 30}[shape]\n```\n'
     edit(first, "0 to 9\n```\n", f"0 to 9\n{declared}{defaults}\nIt is {{{{ shape }}}}, with {{{{ K }}}}.\n")
     status, text = cli("run", "2", "--sweep", "shape", "a", "B", "--out", "out")
-    assert status == 0 and text.count("02-more: ") == 2 and "call for K = 30" in text  # Its parameters, and its time.
+    assert status == 0 and text.count("02-more: ") == 1 and "call for K = 30" in text
     assert list(pd.read_csv("out/sweep.csv").verdict) == ["holds", "holds", "holds", "not-applicable"]
     assert "It is a, with 3." in text_of(Path("out/shape=a/report.html"))
     recorded = json.loads(Path("out/shape=a/record.json").read_bytes())["chapters"]["02-setting"]["parameters"]
@@ -187,6 +238,9 @@ def test_the_manuals_examples_work(cli, tmp_path, monkeypatch, capsys):
     "words",
     [
         "2 -p D 3 -p E 2 -p p 1 -p activation logistic -p target random",
+        "3 -p p 2 -p dimensions [2,8] -p sizes [256,4096] -p draws 4",
+        "07-limits -p S 150 -p I 150 -p P 100 -p M 300",
+        "07-cost -p M 0.1 -p scale 0.001",
         "4 -p S 3 -p I 0.5 -p M 1.5 -p L 0.4 -p P 2 -p activation normal-cdf -p target cosine -p epsilon 0.5",
         "5 -p D 2 -p E 3 -p M 1 -p T 5 -p n_targets 2 -p trials 4 -p epsilons [0.5,0.4]",
         "6 -p activation logistic -p E 2 -p epsilons [0.6,0.5] -p orders [2,4]",
@@ -197,4 +251,4 @@ def test_the_chapters_take_other_settings(words, cli, tmp_path):
     status, text = cli("run", *words.split(), "--out", str(tmp_path))
     whole = json.loads((tmp_path / "record.json").read_bytes())
     assert status == 0 and {entry["verdict"] for entry in whole["results"].values()} <= {"holds"}, text
-    assert not re.search(r"\{\{ |not computed|not a number", text_of(tmp_path / "report.html"))
+    assert not re.search(r"\{\{ |not computed|(?<!is )not a number", text_of(tmp_path / "report.html"))

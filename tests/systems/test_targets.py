@@ -50,8 +50,9 @@ def test_a_class_names_the_assumption_that_a_target_breaks(assumption, constants
         ru.UniversalReservoir(G, 4096, 0.02).readout(g)
 
 
-def test_members_feel_their_input_even_if_the_state_could_use_all_of_M():
-    G = ru.TargetClass(ru.Domain(), M=0.5, L=0.6, P=0.8)
+@pytest.mark.parametrize(("M", "P"), [(0.5, 0.8), (2.0, 0.5)])
+def test_members_feel_their_input_even_if_the_state_could_use_all_of_M_or_P(M, P):
+    G = ru.TargetClass(ru.Domain(), M, 0.6, P)
     extremes = ru.extreme_members(G)
     for g in [extremes["one sine"], extremes["linear"], *ru.random_members(G, 5, 0)]:
         assert g in G and abs(g([0.0], [1.0]) - g([0.0], [-1.0])) > 1e-4

@@ -6,6 +6,7 @@ from hypothesis import given, settings, strategies as st
 
 import reservoir_universality as ru
 from references import activations, domains, formula, p_norm, points, seeds, target
+from reservoir_universality.theory.sizing import nodes_bound_start
 
 G = ru.TargetClass(ru.Domain(), M=2.0, L=0.6, P=0.8)
 g = ru.extreme_members(G)["one sine"]
@@ -95,3 +96,11 @@ def test_a_draw_that_misses_is_replaced_and_a_spent_budget_is_admitted(monkeypat
 @pytest.mark.parametrize("epsilon", [5.0, 0.3, 1e-4])
 def test_a_sized_reservoir_meets_epsilon(epsilon, T, sigmoid):
     assert ru.reservoir_for(G, epsilon, T, sigmoid=sigmoid).error_bound(T) <= epsilon
+
+
+@given(st.integers(1, 8), st.integers(1, 8), st.sampled_from([1, 2, np.inf]), st.floats(-3, 3), st.floats(0, 0.999))
+def test_proposition_45s_order_needs_no_constant_from_its_start_on(D, E, p, log_M, L):
+    wide = ru.TargetClass(ru.Domain(D, E, p=p), 10**log_M, L, 0.5)
+    start = nodes_bound_start(wide, 0.1)
+    for N in (start, start + 1, 7 * start):
+        assert ru.balanced_cascade(wide, N, 0.1).log10_hidden_nodes <= ru.log10_nodes_bound(wide, N)

@@ -30,9 +30,9 @@ def worst_verdict(verdicts: Iterable[str]) -> str:
 
 
 def prominence(check: Json) -> tuple[int, bool, bool, bool]:
-    """Sorts first the checks that say most about a result: any that do not hold, and then its errors in earnest."""
-    is_example = "sharp" in check or "expect" in check
-    return _WORST_FIRST.index(check["verdict"]), "residual" in check, is_example, "control" not in check
+    """Sorts first the checks that say most about a result: any that do not hold, and then its measured errors."""
+    is_aside = "residual" in check or "expect" in check
+    return _WORST_FIRST.index(check["verdict"]), is_aside, "sharp" in check, "control" not in check
 
 
 def comparison(check: Json) -> str:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+from urllib.parse import quote
 
 from . import provenance
 from .checks import Json, comparison, prominence, qualities
@@ -50,7 +51,7 @@ class Reference(NamedTuple):
     """One result, in plain text."""
 
     key: str
-    author: str
+    authors: list[str]
     title: str
     book: str
     year: int
@@ -73,11 +74,11 @@ def _tex(text: str) -> str:
 
 def _entry(reference: Reference) -> str:
     fields = {
-        "author": f"{{{AUTHOR}}}" if reference.author == AUTHOR else _tex(reference.author),
+        "author": " and ".join(f"{{{AUTHOR}}}" if name == AUTHOR else _tex(name) for name in reference.authors),
         "title": f"{{{_tex(reference.title)}}}",
         "howpublished": f"In: {_tex(reference.book)}",
         "year": reference.year,
-        "url": reference.address,
+        "url": quote(reference.address, safe=":/@%+"),
         "note": _tex(reference.note),
     }
     body = ",\n".join(f"  {name} = {{{value}}}" for name, value in fields.items() if value)
@@ -94,7 +95,7 @@ def _verdict(result: Result, entries: dict[str, Json]) -> str:
 def _numbers(entries: dict[str, Json]) -> Iterator[str]:
     """The result's most prominent check, in ever fewer words. Of a sweep, where it comes closest to its bound."""
     ranked = [
-        (prominence(check), place, -(check["measured"] or 0) / (check["bound"] or 1), label)
+        (prominence(check), place, abs((check["measured"] or 0) - check["bound"]) / abs(check["bound"] or 1), label)
         for label, entry in entries.items()
         for place, check in enumerate(entry["checks"])
     ]
@@ -103,35 +104,48 @@ def _numbers(entries: dict[str, Json]) -> Iterator[str]:
         return
     _, place, _, label = min(ranked)
     check, where = entries[label]["checks"][place], f" at {label}" * bool(label)
+    where += f" ({check['verdict']})" * (bool(label) and check["verdict"] != "holds")
     yield f"Check{where}: {check['name']}, {comparison(check)} ({qualities(check)})."
     yield f"Check{where}: {comparison(check)}."
 
 
+def _authors(line: str) -> list[str]:
+    """A comma parts two whole names, and not a surname from its given name."""
+    groups = [re.split(r", *", group.strip(", ")) for group in re.split(r" and |;", line)]
+    return [name for names in groups for name in (names if all(" " in x for x in names) else [", ".join(names)])]
+
+
+def _published(page_name: str, book: Book) -> Json:
+    """How the book's own record was made, in the terms of a run's."""
+    page = book.page(page_name)
+    made = {"version": provenance.version(), "commit": provenance.commit()}
+    return made | {"edited": page and provenance.were_edited([page]), "command": f"reservoir-book run {page_name}"}
+
+
 def reference(result: Result, record: Json, book: Book) -> Reference:
-    """A user's record says under "run" how it was made. The book's own is from the version that is installed."""
+    """A user's record says under "run" how it was made."""
     entries = {
         label: run["results"][result.id] for label, run in runs_in(record).items() if result.id in run["results"]
     }
-    own = {} if result.id in RESULTS else book.config  # An author's own result is in their edition.
     key, title = f"reservoir-companion-{result.id}", result.title
     if result.from_paper:
         title = f"{result.label} of Yasumoto and Tanaka"
         title = f"A variant of {title}" if result.is_variant else f"{title}, checked numerically"
-    if run := record.get("run"):  # One manuscript may cite the same result from several runs.
-        key += "-" + hashlib.sha256(f"{run['command']} {run.get('sources')}".encode()).hexdigest()[:6]
-    else:
-        run = {"version": provenance.version(), "commit": provenance.commit()}
-        run |= {"edited": provenance.commit().endswith(provenance.DIRTY)}
-        run |= {"command": f"reservoir-book run {entries['']['page']}"}
-    year = int(str(run.get("date", provenance.RELEASE_DATE))[:4])
+    run = record.get("run") or _published(entries[""]["page"], book)
+    if "run" in record:  # One manuscript may cite the same result from several runs.
+        key += "-" + hashlib.sha256(json.dumps([run["command"], entries]).encode()).hexdigest()[:6]
     made_by = "Version not recorded."
     if "version" in run:
         made_by = f"Version {run['version']}, commit {run['commit'][:12]}{', edited' * bool(run['edited'])}."
-    author, book_title = str(own.get("author") or AUTHOR), str(own.get("title") or TITLE)
+    imprint = run.get("imprint") or book.imprint
+    own = {} if result.id in RESULTS else imprint  # An author's own result is in their edition.
+    edition = own.get("title") or TITLE, int(str(run.get("date", provenance.RELEASE_DATE))[:4])
+    verdict = f"Verdict: {_verdict(result, entries)}{', stopped early' * ('reason' in entries.get('', {}))}."
     for numbers in _numbers(entries):
-        parts = [f"Verdict: {_verdict(result, entries)}.", result.brief_caveat, numbers, made_by]
-        note = " ".join([*filter(None, parts), f"Reproduce with: {run['command']}"])
-        found = Reference(key, author, title, book_title, year, book.repository, note)
+        note = " ".join(
+            filter(None, [verdict, result.brief_caveat, numbers, made_by, "Reproduce with:", run["command"]])
+        )
+        found = Reference(key, _authors(own.get("author") or AUTHOR), title, *edition, imprint["address"], note)
         if len(_entry(found)) <= _LONGEST_ENTRY:
             break
     return found
@@ -144,7 +158,7 @@ def bibtex(references: Sequence[Reference]) -> str:
 def plain_text(references: Sequence[Reference]) -> str:
     lines = [f"H. Yasumoto and T. Tanaka (2024). {_PAPER_TITLE}. {_NUMBERING}."]
     for each in references:
-        parts = [f"{each.author} ({each.year}). {each.title}. In: {each.book}.", each.address, each.note]
+        parts = [f"{' and '.join(each.authors)} ({each.year}). {each.title}. In: {each.book}.", each.address, each.note]
         lines.append(" ".join(filter(None, parts)))
     return "\n\n".join(lines)
 
@@ -154,7 +168,7 @@ def csl_json(references: Sequence[Reference]) -> str:
         {
             "id": each.key,
             "type": "chapter",
-            "author": [{"literal": each.author}],
+            "author": [{"literal": name} for name in each.authors],
             "title": each.title,
             "container-title": each.book,
             "issued": {"date-parts": [[each.year]]},

@@ -61,10 +61,14 @@ def _print_verdicts(whole: Json) -> None:
     for label, run in runs.items():
         print(label, end=":\n" * bool(label))
         for id, entry in run["results"].items():
-            result = result_of(id)
-            print(f"{'  ' * bool(label)}{result.label} ({id}): {result.worded(entry['verdict'])}")
+            result = result_of(id, entry)
+            print(f"{'  ' * bool(label)}{result.name} ({id}): {result.worded(entry['verdict'])}")
             for check in () if label else entry["checks"]:
                 print(f"  {check['verdict']:7} {describe(check)}")
+    _print_stops(runs)
+
+
+def _print_stops(runs: dict[str, Json]) -> None:
     sys.stdout.flush()
     for label, run in runs.items():
         for page, stop in record.stops(run).items():
@@ -75,7 +79,7 @@ def _status(whole: Json) -> int:
     """A sweep is refused only if all its runs are."""
     runs = record.runs_in(whole).values()
     verdicts = {entry["verdict"] for run in runs for entry in run["results"].values()}
-    if "fails" in verdicts or any(not stop["refused"] for run in runs for stop in record.stops(run).values()):
+    if "fails" in verdicts or any(map(record.has_failed_page, runs)):
         return FAILED
     return REFUSED if all(map(record.stops, runs)) else 0
 
@@ -97,9 +101,12 @@ def run(options: Namespace) -> int:
     from .run_folder import RunFolder
 
     settings = _time_limit(options)
-    facts = {"command": asked.command, "date": datetime.date.today().isoformat()} | provenance.provenance(pages)
+    facts = {"command": asked.command, "date": datetime.date.today().isoformat()} | provenance.provenance(book, pages)
     runs_folder = (local.output if local else Path("_build").resolve()) / "runs"
-    folder = RunFolder(options.out, facts) if options.out else RunFolder.under(runs_folder, asked.chapter, facts)
+    if options.out:
+        folder = RunFolder(options.out, facts, book.root)
+    else:
+        folder = RunFolder.under(runs_folder, asked.chapter, facts, book.root)
     if folder.is_finished():
         print(
             f"{folder.path} holds this run already, so nothing is executed. `verify --run` does that.", file=sys.stderr
@@ -134,7 +141,7 @@ def _replay(options: Namespace) -> int:
         checks = sum(len(entry["checks"]) for run in then.values() for entry in run["results"].values())
         if "run" not in recorded:
             print("The record does not say which versions made it.")
-        elif changes := list(provenance.differences(recorded["run"], provenance.provenance(pages))):
+        elif changes := list(provenance.differences(recorded["run"], provenance.provenance(book, pages))):
             _print_table([("The software differs", "Recorded", "Here"), *changes])
         for run in then.values():
             list(comparison.moved(run, run))  # Damage should show before the wait.
@@ -145,12 +152,19 @@ def _replay(options: Namespace) -> int:
         for label in then
         for name, *values in comparison.moved(then[label], now[label])
     ]
+    data = [
+        {name: digest for run in side.values() for name, digest in run.get("run", {}).get("data", {}).items()}
+        for side in (then, now)
+    ]
+    if "run" in recorded and (changed := sorted({name for name, _ in data[0].items() ^ data[1].items()})):
+        print(f"The data differ: {', '.join(changed)}")
+    _print_stops(now)
     if differences:
         _print_table([("What moved", "Recorded", "Now"), *differences])
-        for page, stop in (stop for run in now.values() for stop in record.stops(run).items()):
-            print(f"{page} stopped: {stop['reason']}")
         print(f"Quantities that moved: {len(differences)}.")
         return FAILED
+    if any(map(record.has_failed_page, now.values())):
+        raise ChecksFailed("A page failed, as it did in the recorded run. The checks before that agree.")
     print(f"All {checks} checks agree with {options.run}")
     return 0
 

@@ -112,9 +112,18 @@ def orders(G: TargetClass, count: int) -> list[int]:
 
 
 def sizes(G: TargetClass, scale: float, activation: str = "relu", count: int = 6) -> list[int]:
-    """Values of N for Proposition 45's cascade, from the first power of two that meets its hypothesis."""
-    first = _power_of_two(smallest_N(G.domain, G.M, G.margin, SIGMOIDS[activation]))
-    while _sampling_error(G, first, activation) + scale / math.sqrt(first) > G.margin:
+    """Values of N that meet Proposition 45's hypothesis. They rise until its bound is well below the targets' size."""
+
+    def map_error(N: int) -> float:
+        return _sampling_error(G, N, activation) + scale / math.sqrt(N)
+
+    first = 16
+    while map_error(first) > G.margin:
         first *= 2
-    affordable = [N for k in range(count) if (N := first * 4**k) <= affordable_N(G.domain, activation)]
-    return affordable if len(affordable) > 1 else [first, 2 * first]
+    ladder = [first]
+    while (N := 4 * ladder[-1]) <= affordable_N(G.domain, activation):
+        bound = 2 * G.domain.S / math.sqrt(ladder[-1]) + map_error(ladder[-1]) / (1 - G.L)
+        if len(ladder) >= count and bound <= _size(G) / 4:
+            break
+        ladder.append(N)
+    return ladder[-count:] if len(ladder) > 1 else [first, 2 * first]

@@ -45,6 +45,7 @@ def _text(path: Path) -> bytes:
     return path.read_text("utf-8-sig").encode()
 
 
+@cache
 def _is_as_installed(file: metadata.PackagePath) -> bool:
     if not (file.hash and file.parts[0] == PACKAGE.name):
         return True
@@ -52,7 +53,7 @@ def _is_as_installed(file: metadata.PackagePath) -> bool:
     return base64.urlsafe_b64encode(digest).decode().rstrip("=") == file.hash.value
 
 
-def _were_edited(pages: Sequence[Page]) -> bool | None:
+def were_edited(pages: Sequence[Page]) -> bool | None:
     """Whether the library or these pages differ from the commit's. None where there is nothing to compare with."""
     root = Book.packaged().root
     originals = [root / page.path.relative_to(page.root) for page in pages]
@@ -64,16 +65,17 @@ def _were_edited(pages: Sequence[Page]) -> bool | None:
     return None if changes is None else bool(changes)
 
 
-def provenance(pages: Sequence[Page]) -> Json:
+def provenance(book: Book, pages: Sequence[Page]) -> Json:
     """It has no path, and no name of a user or a host."""
     files = sorted(library_files(), key=Path.as_posix) + [page.path for page in pages]
     return {
         "version": version(),
         "commit": commit().removesuffix(DIRTY),
-        "edited": _were_edited(pages),
+        "edited": were_edited(pages),
         "sources": hashlib.sha256(b"\0".join(map(_text, files))).hexdigest(),
         "dependencies": versions(),
         "platform": f"{platform.system()} {platform.machine()}",
+        "imprint": book.imprint,
     }
 
 

@@ -87,5 +87,14 @@ def collect(log: Path, named: Reads) -> Reads:
     return reads
 
 
+def by_name(reads: Mapping[str, str | None], root: Path) -> dict[str, str]:
+    """The files, for a record that others will see. One outside `root` keeps only its own name."""
+    found = {Path(path): digest for path, digest in sorted(reads.items()) if digest and os.path.isfile(path)}
+    return {
+        path.relative_to(root).as_posix() if path.is_relative_to(root) else f"…/{path.name}": digest
+        for path, digest in found.items()
+    }
+
+
 def are_current(reads: Mapping[str, str | None]) -> bool:
     return all(_digest(path) == digest for path, digest in reads.items())

@@ -94,6 +94,10 @@ def stops(record: Json) -> dict[str, Json]:
     return {name: chapter["stopped"] for name, chapter in record["chapters"].items() if "stopped" in chapter}
 
 
+def has_failed_page(record: Json) -> bool:
+    return any(not stop["refused"] for stop in stops(record).values())
+
+
 def objections(run: "Execution") -> list[str]:
     """Why this page may not be published: a cell that stopped, a check that does not hold, or a missing check."""
     name, checks = run.page.name, run.checks

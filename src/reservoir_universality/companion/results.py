@@ -43,6 +43,11 @@ class Result:
         kind = self.id.partition("-")[0].title()
         return f"{kind} {self.number}" if self.from_paper else f"Addition ({self.id.removeprefix('book-')})"
 
+    @property
+    def name(self) -> str:
+        """What a reader knows it by."""
+        return self.label if self.from_paper else self.title
+
 
 _HOLOMORPHIC = (
     "The book tests its own variant, for filters that extend holomorphically to complex inputs of modulus below I and "

@@ -11,10 +11,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ..systems.files import write_bytes
-from . import BookError, record
+from . import BookError, reads, record
 from .checks import Json
 from .provenance import differences
 
+REPORT = "report.html"
 _UNFINISHED = ".unfinished"
 
 
@@ -24,18 +25,19 @@ def folder_name(label: str) -> str:
 
 
 class RunFolder:
-    """`facts` say which run it is for: the command, and its provenance."""
+    """`facts` say which run it is for: the command, and its provenance. `root` is the book's folder."""
 
-    def __init__(self, path: Path, facts: Json, *, is_new: bool = False) -> None:
-        self.path, self._facts, self._private = path, facts, path / _UNFINISHED
+    def __init__(self, path: Path, facts: Json, root: Path, *, is_new: bool = False) -> None:
+        self.path, self._facts, self._root, self._private = path, facts, root, path / _UNFINISHED
+        self._note = self._private / "run.json"  # The facts, and the paths of the data, until the record is there.
         self._is_new = is_new or not path.exists()
         self._lock = FileLock(self._private / "lock", timeout=0)
 
     @classmethod
-    def under(cls, parent: Path, chapter: str, facts: Json) -> "RunFolder":
+    def under(cls, parent: Path, chapter: str, facts: Json, root: Path) -> "RunFolder":
         """A new one that is named for the chapter and the date, or the one that this command left unfinished."""
         for path in sorted(parent.glob(f"*/{_UNFINISHED}")):
-            folder = cls(path.parent, facts)
+            folder = cls(path.parent, facts, root)
             with suppress(BookError, Timeout), folder._lock:
                 if folder._contents() and not folder.is_finished():
                     return folder
@@ -44,30 +46,40 @@ class RunFolder:
             with suppress(FileExistsError):
                 (path := parent / folder_name(f"{chapter}-{facts['date']}" + f"-{number}" * (number > 1))).mkdir()
                 break
-        return cls(path, facts, is_new=True)
+        return cls(path, facts, root, is_new=True)
 
     def _contents(self) -> list[str]:
         return sorted({path.name for path in self.path.iterdir()} - {_UNFINISHED}) if self.path.exists() else []
 
+    def _objection(self, held: Json) -> str | None:
+        """Why the run that this record describes cannot stand for the one that was asked for."""
+        made, runs = held["run"], record.runs_in(held).values() if "format" in held else ()
+        if made["command"] != self._facts["command"]:
+            return f"another run, `{made['command']}`"
+        changes = [name for name, _, _ in differences(made, self._facts) if name not in ("commit", "edited")]
+        data = held.get("reads") or {str(self._root / name): digest for name, digest in made.get("data", {}).items()}
+        if changes or not reads.are_current(data):
+            return f"this run as other software or data made it (what differs: {', '.join(changes) or 'the data'})"
+        if any(map(record.has_failed_page, runs)):
+            return "this run, in which a page failed"
+        return "this run without its report" if runs and not (self.path / REPORT).exists() else None
+
     def is_finished(self) -> bool:
         """Whether it holds this very run, whole. It refuses a folder that holds anything else."""
-        if self.path.exists() and not self.path.is_dir():
-            raise BookError(f"{self.path} is a file. Nothing was written; give --out a folder.")
+        if file := next((path for path in (self.path, *self.path.parents) if path.is_file()), None):
+            raise BookError(f"{file} is a file. Nothing was written; give --out a folder.")
         if not (names := self._contents()):
             return False
-        is_whole, cause = record.RUN_RECORD in names, f"other files, such as {names[0]}"
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            held = json.loads((self.path if is_whole else self._private).joinpath(record.RUN_RECORD).read_bytes())[
-                "run"
-            ]
-            changes = [name for name, _, _ in differences(held, self._facts) if name not in ("commit", "edited")]
-            if held["command"] != self._facts["command"]:
-                cause = f"another run, `{held['command']}`"
-            elif changes:
-                cause = f"this run as other software made it (what differs: {', '.join(changes)})"
-            else:
-                return is_whole
-        raise BookError(f"{self.path} holds {cause}. Nothing was written; choose a new or empty folder.")
+        is_whole = record.RUN_RECORD in names
+        try:
+            cause = self._objection(
+                json.loads((self.path / record.RUN_RECORD if is_whole else self._note).read_bytes())
+            )
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            cause = f"other files, such as {names[0]}"
+        if cause:
+            raise BookError(f"{self.path} holds {cause}. Nothing was written; choose a new or empty folder.")
+        return is_whole
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -79,7 +91,8 @@ class RunFolder:
             raise BookError(f"Another command is writing to {self.path}. Wait for it, or choose another.") from None
         try:
             self.is_finished()
-            write_bytes(self._private / record.RUN_RECORD, record.dumps({"run": self._facts}).encode())
+            if not self._contents():
+                write_bytes(self._note, json.dumps({"run": self._facts, "reads": {}}).encode())
             yield
         finally:
             self._lock.release()
@@ -92,6 +105,11 @@ class RunFolder:
         """The record of a sweep's run, if it is there."""
         path = self.path / folder_name(label) / record.RUN_RECORD
         return record.read(path, f"Move {path.parent} away to run it again.") if path.exists() else None
+
+    def note_reads(self, files_read: reads.Reads) -> None:
+        """So that a sweep is not resumed on other data."""
+        note = json.loads(self._note.read_bytes())
+        write_bytes(self._note, json.dumps(note | {"reads": files_read | note["reads"]}).encode())
 
     def publish(self, files: dict[str, bytes], label: str = "") -> None:
         """A sweep's run, which has a label, arrives in a folder of its own in one step."""

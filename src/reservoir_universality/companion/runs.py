@@ -5,14 +5,14 @@ from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
-from . import BookError, forecast, record, sweeps
+from . import BookError, forecast, reads, record, sweeps
 from .checks import Json
 from .execution import Execution, execute, kernels_for
 from .page import Page
 from .parameters import AUTO, Value
 from .plans import Plan, plan
 from .request import Request
-from .run_folder import RunFolder
+from .run_folder import REPORT, RunFolder
 from .site import report
 from .site.notebooks import reader_notebook
 from .sources import Book
@@ -49,9 +49,13 @@ def _print_parameters(plans: Sequence[Sequence[Plan]]) -> None:
             print(f"  {name} = {', '.join(values)}{note}", file=sys.stderr)
 
 
+def _files_read(executions: Sequence[Execution]) -> reads.Reads:
+    return {path: digest for run in executions for path, digest in run.files_read.items()}
+
+
 def _files(book: Book, executions: Sequence[Execution], whole: Json) -> dict[str, bytes]:
     texts = {f"{run.page.name}.ipynb": reader_notebook(book, run, whole) for run in executions}
-    texts |= {report.FILE: report.of_run(book, executions, whole), record.RUN_RECORD: record.dumps(whole)}
+    texts |= {REPORT: report.of_run(book, executions, whole), record.RUN_RECORD: record.dumps(whole)}
     return {name: text.encode() for name, text in texts.items()}
 
 
@@ -65,7 +69,11 @@ def perform(book: Book, request: Request, facts: Json, folder: RunFolder, **sett
     _print_parameters(list(plans.values()))
     with closing(_executed(book, plans, **settings)) as finishing:
         for label, executions in finishing:
-            run = facts | {"command": requests[label].command}
+            folder.note_reads(_files_read(executions))
+            run = facts | {
+                "command": requests[label].command,
+                "data": reads.by_name(_files_read(executions), book.root),
+            }
             records[label] = {"format": record.FORMAT, "run": run} | record.assemble(executions)
             folder.publish(_files(book, executions, records[label]), label)
             if label:
@@ -73,8 +81,9 @@ def perform(book: Book, request: Request, facts: Json, folder: RunFolder, **sett
     if not request.swept:
         return records[""]
     swept = {"parameter": request.swept, "values": record.storable(list(request.values))}
+    facts = facts | {"data": {name: digest for run in records.values() for name, digest in run["run"]["data"].items()}}
     whole = {"format": record.FORMAT, "run": facts, "sweep": swept, "runs": {key: records[key] for key in requests}}
-    files = {report.FILE: report.of_sweep(whole).encode(), record.RUN_RECORD: record.dumps(whole).encode()}
+    files = {REPORT: report.of_sweep(whole).encode(), record.RUN_RECORD: record.dumps(whole).encode()}
     folder.publish(files | {sweeps.FILE: sweeps.table(whole)})
     return whole
 
@@ -108,6 +117,9 @@ def replay_plans(pages: Sequence[Page], recorded: Json) -> dict[str, list[Plan]]
 
 
 def replay(book: Book, plans: Mapping[str, Sequence[Plan]], **settings: Any) -> dict[str, Json]:
-    """A fresh record for each label."""
+    """A fresh record for each label, which says of its run only what data it read."""
     with closing(_executed(book, plans, **settings)) as finishing:
-        return {label: record.assemble(executions) for label, executions in finishing}
+        return {
+            label: record.assemble(executions) | {"run": {"data": reads.by_name(_files_read(executions), book.root)}}
+            for label, executions in finishing
+        }

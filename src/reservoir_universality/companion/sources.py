@@ -96,6 +96,16 @@ class Book:
             raise BookError(f"repository.url in _config.yml must be a plain https address, not {address!r}.")
         return address
 
+    @property
+    def imprint(self) -> dict[str, str]:
+        """What a citation needs to know of this edition."""
+        return {key: str(self.config.get(key) or "") for key in ("author", "title")} | {"address": self.repository}
+
+    def page(self, name: str) -> Page | None:
+        """Without reading the table of contents, which is slow."""
+        paths = (folder / f"{name}{suffix}" for folder in (self.root / "book", self.root) for suffix in SUFFIXES)
+        return next((Page(self.root, path) for path in paths if path.is_file()), None)
+
     @cached_property
     def bibliography(self) -> Json:
         """pybtex's entries, by key."""
@@ -152,6 +162,8 @@ class Book:
         named = [page for page in self.pages if key == page.name.lower() or key.lstrip("0") == page.chapter]
         if pages := [page for page in named if page.is_python]:
             return pages
+        if not named and (unlisted := self.page(key)):
+            raise BookError(f"{unlisted.path} is not in _toc.yml. Add it there to run it.")
         runnable = [page for page in self.pages if page.is_python]
         chapters = list(dict.fromkeys(page.chapter for page in runnable))
         nearest = nearest_names(name, [*chapters, *(page.name for page in runnable)])

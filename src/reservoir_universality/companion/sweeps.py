@@ -42,7 +42,8 @@ def table(record: Json) -> bytes:
     """With a byte-order mark, without which Excel garbles Greek letters."""
     stream = io.StringIO()
     writer = csv.writer(stream)
-    writer.writerow([record["sweep"]["parameter"], *_COLUMNS])
+    name = record["sweep"]["parameter"]
+    writer.writerow([f"parameter {name}" if name in _COLUMNS else name, *_COLUMNS])
     for value, run in zip(record["sweep"]["values"], runs_in(record).values(), strict=True):
         writer.writerows(map(_as_text, [_cell(value), *map(row.get, _COLUMNS)]) for row in _rows(run))
     return stream.getvalue().encode("utf-8-sig")

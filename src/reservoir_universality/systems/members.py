@@ -85,7 +85,7 @@ def extreme_members(G: TargetClass) -> dict[str, Target]:
     require_memory(f"The extreme members for D = {domain.D:,}", 32 * domain.D * domain.Q)
     D, E, each = domain.D, domain.E, np.eye(domain.D)
     coupled = np.hstack([np.roll(each, 1, axis=1), np.ones((D, E))])
-    slope = min(G.L, G.P / domain.S, _for_the_state(G) / domain.S)
+    slope = min(G.L, _for_the_state(G) * min(G.M, G.P) / domain.S)
     drive = LinearSystem(domain, 0 * each, np.ones((D, E)))
     gain = min((G.P - slope * domain.S) / drive.P, (G.M - slope * domain.S) / drive.M) if E else 0.0
     bump = GaussianSystem(domain, np.ones((D, 1)), [0.3 * domain.radii], [0.7 * domain.S])
@@ -107,8 +107,8 @@ def extreme_members(G: TargetClass) -> dict[str, Target]:
 
 
 def _for_the_state(G: TargetClass) -> float:
-    """The part of M that the state may use. With all of it, a member would ignore its input."""
-    return G.M * (0.9 if G.domain.E else 1.0)
+    """The share of M, or of a linear map's P, that the state may use. With all, a member would ignore its input."""
+    return 0.9 if G.domain.E else 1.0
 
 
 def _stretched(G: TargetClass, amplitudes: Array, frequencies: Array, phases: Array) -> list[SinusoidSystem]:
@@ -118,7 +118,8 @@ def _stretched(G: TargetClass, amplitudes: Array, frequencies: Array, phases: Ar
     if amplitudes.any():
         parts = np.split(frequencies, [domain.D], axis=2)
         by_state, by_input = ((np.abs(amplitudes) @ norm(part, domain.q)[..., None])[..., 0] for part in parts)
-        state_scale = np.minimum(G.L / domain.norm(by_state), _for_the_state(G) / domain.S / by_state.max(axis=1))
+        room = _for_the_state(G) * G.M / domain.S
+        state_scale = np.minimum(G.L / domain.norm(by_state), room / by_state.max(axis=1))
         left = np.maximum(G.M - state_scale[:, None] * domain.S * by_state, 0.0)
         input_scale = np.min(left / by_input / domain.I, axis=1) if domain.E else state_scale
         frequencies = frequencies * np.column_stack([state_scale, input_scale]).repeat([domain.D, domain.E], 1)[:, None]

@@ -165,3 +165,16 @@ def log10_nodes_bound(G: TargetClass, N: int) -> float:
     require_kind("G", G, TargetClass)
     D = G.domain.D
     return (12 * D * (G.domain.Q + 2) * N + 3 * D + 2) * math.log10(count("N", N))
+
+
+def nodes_bound_start(G: TargetClass, scale: float) -> int:
+    """A power of two from which on `balanced_cascade` has no more nodes than `log10_nodes_bound` says.
+
+    That bound rounds Lemma 33's base up to N³, and 4DTN up to N². The book's lattice raises the base at most
+    max(D, E) times.
+    """
+    D, E, N = G.domain.D, G.domain.E, 8
+    base = 160 * G.M * D ** (1 / G.domain.p) * max(D, E) / scale
+    while base * N**1.5 + 1 > N**3 or 4 * D * (1 + math.log(N) / (-2 * math.log(max(G.L, 1e-300)))) > N:
+        N *= 2
+    return N

@@ -70,6 +70,9 @@ def _hand_over(app: Any, document: str, source: list[str]) -> None:
     for cell in notebook.cells:
         if cell.cell_type == "code":
             _lay_out(cell, plots)
+        for name, formats in cell.get("attachments", {}).items():  # Images that were pasted into a notebook.
+            for kind, data in formats.items():
+                cell.source = cell.source.replace(f"attachment:{name}", f"data:{kind};base64,{''.join(data.split())}")
     notebook.cells.append(new_markdown_cell(footer))
     notebook.metadata.get("source_map", []).append(0)
     source[0] = as_json(notebook)

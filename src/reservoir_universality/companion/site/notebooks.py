@@ -19,7 +19,7 @@ from .prose import fill
 
 _NOTICE = (
     "*The numbers and verdicts in this notebook's text are from the run that made it. When you rerun it, read them "
-    "from the cells' outputs. It needs only the `reservoir-universality` package.*"
+    "from the cells' outputs. It needs the `reservoir-universality` package, and any files that its cells read.*"
 )
 _ROLE = re.compile(r"\{([\w:-]+)\}`([^`\n]+)`")
 _LOCAL_LINK = re.compile(r"\[([^\[\]]*)\]\(#?((?<=#)[^)]+|[\w./-]+\.(?:md|ipynb)[^)]*)\)")

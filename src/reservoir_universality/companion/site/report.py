@@ -22,14 +22,13 @@ from ..execution import Execution
 from ..formatting import format_number
 from ..parameters import spelt
 from ..results import result_of
-from ..run_folder import folder_name
+from ..run_folder import REPORT, folder_name
 from ..sources import Book
 from .articles import articles
 from .edition import REPORTED, Edition
 from .extension import STATIC, mathjax_path
 from .rendering import render
 
-FILE = "report.html"
 _OF_THE_SITE = {
     "styles": ("pygments.css", "copybutton.css"),
     "scripts": ("documentation_options.js", "clipboard.min.js", "copybutton.js", "book.js"),
@@ -62,9 +61,11 @@ def _chapter(edition: Edition) -> Json:
         bodies = articles(site, [first, *others]).values()
         for image in (image for body in bodies for image in body.select("img[src^='file:']")):
             path = Path(url2pathname(urlsplit(str(image["src"])).path)).resolve()
-            content = path.read_bytes() if path.is_relative_to(site.resolve()) and path.is_file() else b""
-            kind = mimetypes.guess_type(path)[0] or f"image/{path.suffix[1:]}"
-            image["src"] = f"data:{kind};base64,{base64.b64encode(content).decode()}"
+            if path.is_relative_to(site.resolve()) and path.is_file():
+                kind = mimetypes.guess_type(path)[0] or f"image/{path.suffix[1:]}"
+                image["src"] = f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
+            else:
+                image.replace_with(f"(A missing image: {path.name})")
         assets = {
             kind: [(site / "_static" / file).read_text("utf-8") for file in names]
             for kind, names in _OF_THE_SITE.items()
@@ -113,6 +114,6 @@ def of_sweep(whole: Json) -> str:
 
     runs = record.runs_in(whole)
     entries = {id: entry for run in runs.values() for id, entry in run["results"].items()}
-    links = {label: f"{quote(folder_name(label))}/{FILE}" for label in runs}
+    links = {label: f"{quote(folder_name(label))}/{REPORT}" for label in runs}
     facts = {"record": whole, "entries": entries, "links": links, "plots": plots(whole), "table": sweeps.FILE}
     return _TEMPLATES.get_template("sweep.html").render(facts, styles=[], scripts=[])

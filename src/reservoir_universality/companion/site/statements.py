@@ -12,19 +12,21 @@ import reservoir_universality as ru
 from .. import citation
 from ..checks import comparison, control_of, qualities
 from ..markup import Definition
-from ..results import result_of
+from ..results import RESULTS, result_of
 from .edition import BookDirective
 from .markdown import badge, escaped, fenced, fold, table
 
 
 class Statement(BookDirective):
-    def box(self, heading: str, title: str, labels: dict[str, str], footer: str) -> list[nodes.Node]:
+    def box(
+        self, heading: str, title: str, labels: dict[str, str], footer: str, in_paper: bool = True
+    ) -> list[nodes.Node]:
         """`labels` holds a name such as "Theorem 44" for each anchor."""
         box = nodes.admonition(classes=[self.name], ids=list(labels))
         self.set_source_info(box)
         permalink = nodes.reference("", "#", refid=box["ids"][0], classes=["headerlink"], reftitle="Link to this box")
         paper = nodes.reference("", "paper", refuri=citation.PAPER_URL, classes=["paper-link"], reftitle="The paper")
-        box += nodes.title("", "", *self.state.inline_text(heading, self.lineno)[0], permalink, paper)
+        box += nodes.title("", "", *self.state.inline_text(heading, self.lineno)[0], permalink, *[paper] * in_paper)
         box += self.parse_content_to_nodes() + self.parse_text_to_nodes(footer)
         standard: Any = self.env.get_domain("std")
         for anchor, label in labels.items():
@@ -56,7 +58,7 @@ class ResultDirective(Statement):
         ]
         label = result.label if result.from_paper else "Not in the paper"
         heading = f"{label} · {escaped(result.title)} {badge(result, entry['verdict'])}"
-        return self.box(heading, result.title, {id: result.label}, "\n\n".join(footer))
+        return self.box(heading, result.title, {id: result.label}, "\n\n".join(footer), result.id in RESULTS)
 
 
 def _public_names(text: str) -> list[str]:

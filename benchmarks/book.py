@@ -58,9 +58,9 @@ def start() -> Iterator[dict]:
     example = [sys.executable, "-c", README.read_text("utf-8").split("```python")[1].split("```")[0]]
     jobs = {
         "import NumPy": [sys.executable, "-c", "import numpy"],
-        "The command's help": [COMMAND, "--help"],  # The page would print two hyphens in a name as a dash.
+        "--help": [COMMAND, "--help"],
         "cite 38": [COMMAND, "cite", "38"],
-        "The list of chapter 5's parameters": [COMMAND, "run", "5", "--list"],
+        "run 5 --list": [COMMAND, "run", "5", "--list"],
         "The README's example": example,
     }
     with tempfile.TemporaryDirectory() as name:

@@ -33,5 +33,4 @@ def measure() -> Iterator[dict]:
             plans = [plan(page, run.given) for run in asked.runs.values() for page in book.chapter(asked.chapter)]
             elapsed, peak, _ = watch([COMMAND, "run", *shlex.split(words)], Path(name))
             expected = forecast.total_seconds(plans, os.cpu_count() or 1)
-            # The page would print two hyphens as a dash.
-            yield {"Run": words.replace("--", ""), "Seconds": elapsed, "Forecast": expected, "Peak MB": peak}
+            yield {"Run": words, "Seconds": elapsed, "Forecast": expected, "Peak MB": peak}

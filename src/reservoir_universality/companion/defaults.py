@@ -50,7 +50,8 @@ def _sampling_error(G: TargetClass, N: int, activation: str) -> float:
 def _aim(G: TargetClass, activation: str, T: float) -> float:
     """The p(N, Γ) to reach."""
     least = _sampling_error(G, affordable_N(G.domain, activation) // 2, activation) / 0.9
-    aims = (share * _size(G) / filter_error_bound(1.0, G.L, T) for share in _BOUND_SHARES)
+    growths = filter_error_bound(1.0, G.L, T), 1.0  # Failing the filters' bound, at least the maps' should tell.
+    aims = (share * _size(G) / growth for growth in growths for share in _BOUND_SHARES)
     return min(G.margin, next((aim for aim in aims if aim >= least), math.inf))
 
 

@@ -47,8 +47,9 @@ def _map_seconds(domain: Domain) -> float:
 
 
 def _served(x: Any, N: int, order: int = 0, boxes: float = 1.0) -> float:
-    """One target. Enclosures take longer for a map that expands, a long input and a long cascade."""
-    length = (1 + order / 3) if order else 1 + x.T / 50 * (1 if x.L < 1 else 15)
+    """One target. It takes longer for a long input or cascade, above all where a tight enclosure is tried."""
+    is_tight = x.domain.Q == 2
+    length = 1 + (order / (3 if is_tight else 8) if order else x.T / (3 if is_tight and x.L > 1 else 50))
     return _network_seconds(x.domain, N, x.activation) + boxes * length * _enclosure_seconds(x.domain)
 
 

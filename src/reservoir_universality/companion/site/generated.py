@@ -40,7 +40,10 @@ class GeneratedDirective(BookDirective):
                 raise self.error(
                     "`generated` takes results, uses, build, benchmark NAME, map, citation IDS, library or commands."
                 )
-        return self.parse_text_to_nodes(text, allow_section_headings=True)
+        parts = self.parse_text_to_nodes(text, allow_section_headings=True)
+        for table in (part for part in parts if isinstance(part, nodes.table)):
+            table["support_smartquotes"] = False  # They would make a dash of an option's two hyphens.
+        return parts
 
     def _command(self, name: str) -> nodes.section:
         """Its usage and options under one heading, with their quotes and dashes as they are typed."""

@@ -51,7 +51,8 @@ def true_error(
     It spends a small budget, and larger ones only while the verdict against `bound` is open. If `tight`, it aims
     at a tenth where that comes cheaply, which is with one state and one input.
     """
-    measure = partial(filter_distance, g, f, g.domain, T, rng, lemma_21=False, **options)
+    own = np.random.default_rng(rng.integers(2**63))  # Rounding can decide how often it tries, and so what it draws.
+    measure = partial(filter_distance, g, f, g.domain, T, own, lemma_21=False, **options)
     if evidence_on(g.domain) == "searched":
         return measure()
     first = (0.1, 4 * _FEW_BOXES) if tight and g.domain.Q == 2 else (0.25, _FEW_BOXES)

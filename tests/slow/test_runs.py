@@ -31,6 +31,8 @@ def text_of(path):
     page = BeautifulSoup(path.read_bytes(), "html.parser")
     for element in page.select("script, style"):
         element.decompose()
+    for cell in page.select("td"):
+        cell.append(" ")
     return " ".join(page.get_text().split())
 
 
@@ -41,7 +43,7 @@ def test_a_run_is_read_cited_and_replayed(book, cli, tmp_path):
     kept = contents(out)
     assert set(kept) == {"02-setting.ipynb", "record.json", "report.html"}
     text = text_of(out / "report.html")
-    for part in ("The shift is 0.25", "0.01 ≤ 0.5 0.25 ≤ 0.5", "twice 02-setting 0.020 0.50"):
+    for part in ("The shift is 0.25", "0.01 ≤ 0.5 0.25 ≤ 0.5", "twice 02-setting 0.020 0.5 "):
         assert part in text
     made = json.loads(kept["record.json"])["run"]
     assert made["command"] == "reservoir-book run 2 -p shift 0.25" and made["edited"] is True

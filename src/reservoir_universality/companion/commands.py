@@ -152,11 +152,8 @@ def _replay(options: Namespace) -> int:
         for label in then
         for name, *values in comparison.moved(then[label], now[label])
     ]
-    data = [
-        {name: digest for run in side.values() for name, digest in run.get("run", {}).get("data", {}).items()}
-        for side in (then, now)
-    ]
-    if "run" in recorded and (changed := sorted({name for name, _ in data[0].items() ^ data[1].items()})):
+    unshared = record.data_of(then.values()).items() ^ record.data_of(now.values()).items()
+    if "run" in recorded and (changed := sorted({name for name, _ in unshared})):
         print(f"The data differ: {', '.join(changed)}")
     _print_stops(now)
     if differences:
@@ -210,7 +207,7 @@ def verify(options: Namespace) -> int:
 def cite(options: Namespace) -> int:
     book = Book.here() or Book.packaged()
     with _record_of_run(options.run) if options.run else record.reading(book.record_path, _UPDATE) as cited:
-        entries = {id: entry for run in record.runs_in(cited).values() for id, entry in run["results"].items()}
+        entries = record.entries_in(cited)
         results = find_results(options.result, entries)
         if missing := [result.id for result in results if result.id not in entries]:
             if options.run:

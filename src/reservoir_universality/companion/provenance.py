@@ -15,7 +15,7 @@ from .page import Page
 from .sources import PACKAGE, Book, library_files, versions
 
 RELEASE_DATE = datetime.date(2027, 1, 1)
-DIRTY = "-dirty"
+_DIRTY = "-dirty"
 _DISTRIBUTION = "reservoir-universality"
 _NAMES = {"version": "the book", "sources": "the sources' hash"}
 
@@ -60,7 +60,7 @@ def were_edited(pages: Sequence[Page]) -> bool | None:
     if any(not path.exists() or _text(path) != _text(page.path) for path, page in zip(originals, pages, strict=True)):
         return True
     if root.parent == PACKAGE:
-        return commit().endswith(DIRTY) or not all(map(_is_as_installed, metadata.files(_DISTRIBUTION) or ()))
+        return commit().endswith(_DIRTY) or not all(map(_is_as_installed, metadata.files(_DISTRIBUTION) or ()))
     changes = _git("status", "--porcelain", "--", PACKAGE, *originals)
     return None if changes is None else bool(changes)
 
@@ -70,7 +70,7 @@ def provenance(book: Book, pages: Sequence[Page]) -> Json:
     files = sorted(library_files(), key=Path.as_posix) + [page.path for page in pages]
     return {
         "version": version(),
-        "commit": commit().removesuffix(DIRTY),
+        "commit": commit().removesuffix(_DIRTY),
         "edited": were_edited(pages),
         "sources": hashlib.sha256(b"\0".join(map(_text, files))).hexdigest(),
         "dependencies": versions(),

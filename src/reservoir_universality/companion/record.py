@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -87,6 +87,16 @@ def reading(path: Path, remedy: str = "") -> Iterator[Json]:
 def runs_in(record: Json) -> dict[str, Json]:
     """A sweep's records by labels such as "N = 4096". Any other record is its own only run, with an empty label."""
     return dict(record["runs"]) if "runs" in record else {"": record}
+
+
+def entries_in(record: Json) -> dict[str, Json]:
+    """An entry for each result that any of its runs has."""
+    return {id: entry for run in runs_in(record).values() for id, entry in run["results"].items()}
+
+
+def data_of(runs: Iterable[Json]) -> dict[str, str]:
+    """The hashes of the files that these runs read."""
+    return {name: digest for run in runs for name, digest in run.get("run", {}).get("data", {}).items()}
 
 
 def stops(record: Json) -> dict[str, Json]:

@@ -69,11 +69,8 @@ def perform(book: Book, request: Request, facts: Json, folder: RunFolder, **sett
     _print_parameters(list(plans.values()))
     with closing(_executed(book, plans, **settings)) as finishing:
         for label, executions in finishing:
-            folder.note_reads(_files_read(executions))
-            run = facts | {
-                "command": requests[label].command,
-                "data": reads.by_name(_files_read(executions), book.root),
-            }
+            folder.note_reads(files_read := _files_read(executions))
+            run = facts | {"command": requests[label].command, "data": reads.by_name(files_read, book.root)}
             records[label] = {"format": record.FORMAT, "run": run} | record.assemble(executions)
             folder.publish(_files(book, executions, records[label]), label)
             if label:
@@ -81,7 +78,7 @@ def perform(book: Book, request: Request, facts: Json, folder: RunFolder, **sett
     if not request.swept:
         return records[""]
     swept = {"parameter": request.swept, "values": record.storable(list(request.values))}
-    facts = facts | {"data": {name: digest for run in records.values() for name, digest in run["run"]["data"].items()}}
+    facts = facts | {"data": record.data_of(records.values())}
     whole = {"format": record.FORMAT, "run": facts, "sweep": swept, "runs": {key: records[key] for key in requests}}
     files = {REPORT: report.of_sweep(whole).encode(), record.RUN_RECORD: record.dumps(whole).encode()}
     folder.publish(files | {sweeps.FILE: sweeps.table(whole)})

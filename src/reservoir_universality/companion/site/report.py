@@ -112,8 +112,7 @@ def of_run(book: Book, executions: Sequence[Execution], whole: Json) -> str:
 def of_sweep(whole: Json) -> str:
     from .sweep_plots import plots  # Matplotlib is slow to import.
 
-    runs = record.runs_in(whole)
-    entries = {id: entry for run in runs.values() for id, entry in run["results"].items()}
-    links = {label: f"{quote(folder_name(label))}/{REPORT}" for label in runs}
+    entries = record.entries_in(whole)
+    links = {label: f"{quote(folder_name(label))}/{REPORT}" for label in record.runs_in(whole)}
     facts = {"record": whole, "entries": entries, "links": links, "plots": plots(whole), "table": sweeps.FILE}
     return _TEMPLATES.get_template("sweep.html").render(facts, styles=[], scripts=[])

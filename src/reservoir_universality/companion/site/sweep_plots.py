@@ -35,12 +35,9 @@ def _places(ax: Axes, name: str, values: list) -> np.ndarray:
     return places
 
 
-def _draw(sweep: Json, checks: list[Json]) -> str:
-    """`checks` has one for each value, and an empty one where it was not run."""
-    values, checks = (
-        [value for value, check in zip(sweep["values"], checks, strict=True) if check],
-        [*filter(None, checks)],
-    )
+def _draw(sweep: Json, by_run: dict[int, Json]) -> str:
+    """One check, from each run that made it."""
+    values, checks = [sweep["values"][k] for k in by_run], by_run.values()
     measured, bound, control = (
         np.array([c.get(key) for c in checks], float) for key in ("measured", "bound", "control")
     )
@@ -63,12 +60,12 @@ def _draw(sweep: Json, checks: list[Json]) -> str:
 
 def plots(record: Json) -> dict[str, list[Plot]]:
     """By result: each check whose numbers depend on the value, or every check if none does."""
-    runs, series = list(runs_in(record).values()), dict[tuple[str, str], list[Json]]()
-    for k, run in enumerate(runs):
+    series: dict[tuple[str, str], dict[int, Json]] = {}
+    for k, run in enumerate(runs_in(record).values()):
         for id, entry in run["results"].items():
             for name, check in named_checks(entry).items():
-                series.setdefault((id, name), [{}] * len(runs))[k] = check
-    made = {key: [check for check in checks if check] for key, checks in series.items()}
+                series.setdefault((id, name), {})[k] = check
+    made = {key: list(by_run.values()) for key, by_run in series.items()}
     made = {key: checks for key, checks in made.items() if "residual" not in checks[0]} or made
     varying = [key for key, checks in made.items() if len({(c["measured"], c["bound"]) for c in checks}) > 1]
 

@@ -30,18 +30,45 @@ def layout(domain: Domain) -> tuple[Array | None, tuple[int, int]]:
     return None, (D, 1) if domain.p == math.inf else (1, D)
 
 
-class Difference:
+class Formula:
+    """g − f as the two maps write it, with an allowance for rounding."""
+
+    def __init__(self, g: System, f: System, domain: Domain) -> None:
+        self.domain, self.radii, D, Q = domain, domain.radii, domain.D, domain.Q
+        forms = [(1.0, g), (-1.0, f)]
+        self._layers = [(sign, form) for sign, form in forms if isinstance(form, RidgeSystem)]
+        self._others = [(sign, form) for sign, form in forms if not isinstance(form, RidgeSystem)]
+        self._offset = sum((sign * h.e for sign, h in self._layers), np.zeros(D))
+        # What evaluating each output may lose, with its nodes added pairwise.
+        self._blur = EPSILON * (4 * Q + 512) * sum((self._sizes(h) for _, h in self._layers), np.zeros(D))
+
+    def _sizes(self, h: RidgeSystem) -> Array:
+        """For each output, a bound for the numbers that arise in evaluating it."""
+        sizes = np.einsum("kq,q->k", np.abs(h._directions.rows), self.radii)[h._directions.table] + np.abs(h.d)
+        return np.einsum("dh,h->d", np.abs(h.A), sizes + (h.kind >= LOGISTIC)) + np.abs(h.e)
+
+    def at(self, point: Array) -> float:
+        """A lower bound for ‖g − f‖ₚ at one point [x; u], from the maps' formulas and not from any table."""
+        x, u = point[None, : self.domain.D], point[None, self.domain.D :]
+        total, rounding = self._offset.copy(), self._blur
+        for sign, h in self._layers:
+            hidden = evaluate(h.kind, np.einsum("hq,q->h", h.W, point) + h.d)
+            total += sign * np.multiply(h.A, hidden, order="C").sum(axis=1)  # NumPy sums a row pairwise.
+        for sign, system in self._others:
+            value, blur = system.step(x, u)[0], system.enclose(point[None], 0 * point[None]).remainder[0]
+            total, rounding = total + sign * value, rounding + blur + 512 * EPSILON * np.abs(value)
+        return float(self.domain.norm(np.maximum(np.abs(total) - rounding, 0.0)))
+
+
+class Difference(Formula):
     """Bounds ‖g − f‖ₚ on boxes of the scaled domain [−1, 1]^Q.
 
     Each `RidgeSystem` becomes `Terms`, to within `tolerance`. Any other map encloses itself.
     """
 
     def __init__(self, g: System, f: System, domain: Domain, tolerance: float) -> None:
-        self.domain, self.radii, D, Q = domain, domain.radii, domain.D, domain.Q
-        forms = [(1.0, g), (-1.0, f)]
-        self._layers = [(sign, form) for sign, form in forms if isinstance(form, RidgeSystem)]
-        self._others = [(sign, form) for sign, form in forms if not isinstance(form, RidgeSystem)]
-        self._mix, shape = layout(domain)
+        super().__init__(g, f, domain)
+        Q, (self._mix, shape) = domain.Q, layout(domain)
         self._shape, gain = shape, shape[1] ** (1 / domain.p)
         terms = Terms(self._layers, self.radii, self._mix, shape, tolerance / gain)
 
@@ -52,20 +79,12 @@ class Difference:
             self._loose.append(LooseBounds(terms, kind, self._width, tolerance / gain / len(terms.loose)))
             self._width = self._loose[-1].columns.stop
 
-        self._offset = sum((sign * h.e for sign, h in self._layers), np.zeros(D))
-        # What evaluating each output may lose, with its nodes added pairwise.
-        self._blur = EPSILON * (4 * Q + 512) * sum((self._sizes(h) for _, h in self._layers), np.zeros(D))
         rounding = terms.rounding(Q) + self._searched(self._blur, True).max(axis=1)
         self._start = np.zeros((*shape, SLOPES + 2 * Q, 1))
         self._start[:, :, LEVEL, 0] = terms.constant + self._searched(self._offset)
         self._start[:, :, REMAINDER, 0] = (rounding + terms.slack)[:, None]
         self.rounding = gain * float(rounding.max())
         self.allowance = gain * float((rounding + terms.slack).max()) + tolerance * bool(self._loose)
-
-    def _sizes(self, h: RidgeSystem) -> Array:
-        """For each output, a bound for the numbers that arise in evaluating it."""
-        sizes = np.einsum("kq,q->k", np.abs(h._directions.rows), self.radii)[h._directions.table] + np.abs(h.d)
-        return np.einsum("dh,h->d", np.abs(h.A), sizes + (h.kind >= LOGISTIC)) + np.abs(h.e)
 
     def _searched(self, outputs: Array, are_sizes: bool = False) -> Array:
         """(D, ...) as (searches, rows, ...)."""
@@ -160,15 +179,3 @@ class Difference:
             for i in range(Q):
                 sums[:, :, SLOPES + i] += own(slope[i] * (sign * self.radii[i]))
             sums[:, :, SLOPES + Q :] += (remainder / radii.sum(axis=1)[:, None, None])[:, :, None]
-
-    def at(self, point: Array) -> float:
-        """A lower bound for ‖g − f‖ₚ at one point [x; u], from the maps' formulas and not from any table."""
-        x, u = point[None, : self.domain.D], point[None, self.domain.D :]
-        total, rounding = self._offset.copy(), self._blur
-        for sign, h in self._layers:
-            hidden = evaluate(h.kind, np.einsum("hq,q->h", h.W, point) + h.d)
-            total += sign * np.multiply(h.A, hidden, order="C").sum(axis=1)  # NumPy sums a row pairwise.
-        for sign, system in self._others:
-            value, blur = system.step(x, u)[0], system.enclose(point[None], 0 * point[None]).remainder[0]
-            total, rounding = total + sign * value, rounding + blur + 512 * EPSILON * np.abs(value)
-        return float(self.domain.norm(np.maximum(np.abs(total) - rounding, 0.0)))

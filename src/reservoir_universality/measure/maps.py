@@ -10,7 +10,8 @@ from ..systems.linear import constant_map
 from ..systems.ridges import RidgeSystem
 from ..systems.system import System, require_system
 from .branching import Search
-from .difference import Difference, layout
+from .difference import Difference, Formula, layout
+from .directionwise import directionwise_bound
 from .distance import Distance, subject_of
 
 _DEFAULT_BOXES = 2_000_000
@@ -72,14 +73,20 @@ def sup_distance(
     budget = (_DEFAULT_BOXES, _DEFAULT_TERMS) if max_boxes is None else (count("max_boxes", max_boxes), np.inf)
     forms, search = forms_to_enclose(g, f, domain), Search(g, f, domain)
     tolerance = max(atol, rtol * search.best) / 8
+
+    def enclosure(lower: float, upper: float, converged: bool) -> Distance:
+        witness = search.witness[: domain.D], search.witness[domain.D :]
+        return Distance(lower, upper, converged, witness, search.boxes, subject_of(g, f, domain))
+
+    if threshold is not None and (upper := directionwise_bound(*forms, domain, tolerance)) <= threshold:
+        return enclosure(Formula(*forms, domain).at(search.witness), upper, True)
     while True:
         difference = Difference(*forms, domain, tolerance)
         lower, upper, converged = search.enclose(difference, rtol, atol, threshold, *budget)
         # A threshold inside the tables' slack needs finer tables.
         undecided = threshold is not None and lower <= threshold < upper
         if not (undecided and converged and difference.allowance > 2 * difference.rounding):
-            witness = search.witness[: domain.D], search.witness[domain.D :]
-            return Distance(lower, upper, converged and not undecided, witness, search.boxes, subject_of(g, f, domain))
+            return enclosure(lower, upper, converged and not undecided)
         tolerance = float(np.clip(((threshold or 0.0) - lower) / 16, tolerance / 100, tolerance / 4))
 
 

@@ -50,6 +50,7 @@ class Terms:
 
     Its outputs, after `mix` if there is one, are `searches` groups of `rows`. Of `tables`, only those in `crowded`
     count, and `names` gives each one's `Nodes.table`. `loose` maps a kind to its nodes and their caps.
+    With `tabulate_all`, a direction counts as crowded however few nodes it has.
     """
 
     def __init__(
@@ -59,6 +60,7 @@ class Terms:
         mix: Array | None,
         shape: tuple[int, int],
         tolerance: float,
+        tabulate_all: bool = False,
     ) -> None:
         (self.searches, self.rows), self.constant = shape, np.zeros(shape)
         self.slack, self._sizes, self._additions = np.zeros((3, self.searches))
@@ -72,7 +74,8 @@ class Terms:
         for nodes in kinds.values():
             counts += np.bincount(nodes.table, minlength=counts.size).reshape(counts.shape)
         totals = np.maximum(counts.sum(axis=0), 1)
-        is_crowded, shares = (counts >= np.maximum(np.sqrt(totals) / 2, _CROWD)).ravel(), (counts / totals).ravel()
+        crowd = 1 if tabulate_all else np.maximum(np.sqrt(totals) / 2, _CROWD)
+        is_crowded, shares = (counts >= crowd).ravel(), (counts / totals).ravel()
         hinges = [kinds.pop(kind) for kind in (RELU, LINEAR) if kind in kinds]
         for kind, nodes in kinds.items():
             self._charge(nodes, 1, kind >= LOGISTIC)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..systems.activations import Activation, as_activation
-from ..systems.arguments import Array, HypothesisError, Seed, count, finite, positive, require_memory
+from ..systems.arguments import Array, HypothesisError, Indices, Seed, count, finite, positive, require_memory
 from ..systems.domain import ROUNDING, Domain
 from ..systems.immutable import Immutable
 from ..systems.network import Network
@@ -14,6 +14,7 @@ from ..systems.targets import SLOW, Spectrum, Target, require_target
 from .family import Family, Groups
 
 _LINEAR = 2.0**-26  # Below this speed, a sinusoid is nearer to a line than its sum with a phase can resolve.
+_PIECES = 4  # For each stratum, where sinusoids share a direction.
 
 
 class Steps(NamedTuple):
@@ -66,20 +67,44 @@ class StepMeasure(Immutable):
         require_memory("The density", 2 * math.prod(np.broadcast_shapes(t.shape, self.speeds.shape)))
         return self.amplitudes * self.speeds * np.cos(self.speeds * t + self.phases)
 
-    def draw(self, sign: int, N: int, rng: np.random.Generator) -> Steps:
-        """N independent steps from the part of the density with this sign, which share its mass equally."""
+    def draw(self, sign: int, N: int, rng: np.random.Generator, stratified: bool = False) -> Steps:
+        """N independent steps from the part of the density with this sign, which share its mass equally.
+
+        With `stratified`, that part is cut into N strata of equal mass, by direction and then by t, and each gives one.
+        """
         N = count("N", N)
-        require_memory(f"A draw of {N:,} steps", N * (self.domain.Q + 5))
+        require_memory(f"A draw of {N:,} steps", N * (self.domain.Q + 5 + 6 * _PIECES * stratified))
+        cuts, order = self._pieces_in_order(N) if stratified else (1, slice(None))
         phases = self.phases + np.pi * (sign * self.amplitudes < 0)
-        before = _ascent(phases)
-        ascents = np.maximum(_ascent(phases + self.speeds) - before, 0.0)
-        masses = np.abs(self.amplitudes) * ascents
+        edges = _ascent(phases[:, None] + self.speeds[:, None] * np.linspace(0, 1, cuts + 1))
+        atoms, before = np.arange(len(phases)).repeat(cuts)[order], edges[:, :-1].ravel()[order]
+        ascents = np.maximum(np.diff(edges), 0.0).ravel()[order]
+        masses = np.abs(self.amplitudes)[atoms] * ascents
         if not masses.any():
             return Steps(np.zeros(N), np.zeros((N, self.directions.shape[1])), np.zeros(N))
-        atom = rng.choice(len(masses), N, p=masses / masses.sum())
-        angles = _angle_of_ascent(before[atom] + ascents[atom] * rng.random(N))
+        piece, share = (_one_from_each_stratum if stratified else _from_the_whole)(masses, N, rng)
+        atom, angles = atoms[piece], _angle_of_ascent(before[piece] + ascents[piece] * share)
         thresholds = np.clip((angles - phases[atom]) / self.speeds[atom], 0.0, 1.0)
         return Steps(np.full(N, sign * masses.sum() / N), self.directions[atom], thresholds)
+
+    def _pieces_in_order(self, N: int) -> tuple[int, Indices]:
+        """Into how many pieces to cut each sinusoid's t, so that those of one direction interleave, and their order."""
+        distinct, direction = np.unique(self.directions.round(12), axis=0, return_inverse=True)
+        cuts = max(_PIECES * N // len(direction), 1) if len(distinct) < len(direction) else 1
+        return cuts, (direction.reshape(-1, 1) * cuts + np.arange(cuts)).ravel().argsort(kind="stable")
+
+
+def _from_the_whole(masses: Array, N: int, rng: np.random.Generator) -> tuple[Indices, Array]:
+    """The piece in which each draw falls, and the share of its mass that lies before the draw."""
+    return rng.choice(len(masses), N, p=masses / masses.sum()), rng.random(N)
+
+
+def _one_from_each_stratum(masses: Array, N: int, rng: np.random.Generator) -> tuple[Indices, Array]:
+    held = np.flatnonzero(masses)
+    ends = masses[held].cumsum()
+    levels = (np.arange(N) + rng.random(N)) * (ends[-1] / N)
+    place = ends[:-1].searchsorted(levels, side="right")
+    return held[place], np.clip(1 - (ends[place] - levels) / masses[held[place]], 0.0, 1.0)
 
 
 def _ascent(angle: Array) -> Array:
@@ -106,6 +131,7 @@ def approximate(
     *,
     activation: Activation | None = None,
     ramp_width: float | None = None,
+    stratified: bool = False,
 ) -> Network:
     """Lemma 18's network for g, drawn as the proofs of Propositions 10 and 11 draw it. Nothing is trained.
 
@@ -126,6 +152,9 @@ def approximate(
         The ReLU by default.
     ramp_width : float, optional
         For experiments. Another width voids both promises below.
+    stratified : bool
+        The book's addition: draw once from each of N strata of equal mass. Both promises still hold. For ReLUs and a
+        target with few directions, the error then falls like 1/N, and not like 1/√N.
 
     Returns
     -------
@@ -153,7 +182,7 @@ def approximate(
     require_memory(f"A network with N = {N:,} and D = {g.D}", floats_to_draw(g, family))
 
     measures = (StepMeasure(g.spectrum(k, N, rng), g.domain) for k in range(g.D))
-    draws = [measure.draw(sign, N, rng) for measure in measures for sign in (-1, 1)]
+    draws = [measure.draw(sign, N, rng, stratified) for measure in measures for sign in (-1, 1)]
     heights, directions, thresholds = (np.concatenate(part) for part in zip(*draws, strict=True))
     width = 1 / N if ramp_width is None else positive("ramp_width", ramp_width)
     a, w, d = family.activation.nodes_for(heights, directions, thresholds, M, width)

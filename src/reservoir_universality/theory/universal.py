@@ -160,7 +160,15 @@ class UniversalReservoir(Reservoir):
             raise ValueError("Theorem 38's bound needs the input length T. For all lengths at once, give an `order`.")
         return filter_error_bound(p, G.L, T)
 
-    def readout(self, g: Target, rng: Seed = None, *, max_draws: int = 20, max_boxes: int | None = None) -> Readout:
+    def readout(
+        self,
+        g: Target,
+        rng: Seed = None,
+        *,
+        stratified: bool = False,
+        max_draws: int = 20,
+        max_boxes: int | None = None,
+    ) -> Readout:
         """The readout-choosing rule: draw Lemma 18's network for g, and select its nearest component.
 
         A draw that is proved further than p(N, Γ) from g is replaced.
@@ -171,6 +179,8 @@ class UniversalReservoir(Reservoir):
             A member of the class.
         rng : int or Generator, optional
             The source of randomness.
+        stratified : bool
+            As in `approximate`. It selects a closer component of the same reservoir.
         max_draws, max_boxes : int
             The budgets of draws, and of boxes for each.
 
@@ -190,7 +200,9 @@ class UniversalReservoir(Reservoir):
         floats = family.floats_to_build // 2 + floats_to_enclose(g.domain, *[g.D * family.nodes] * 2)
         require_memory(f"A readout for N = {self.N:,}", max(floats, floats_to_draw(g, family)))
         while True:
-            address = self.covering.locate(approximate(g, self.N, self.G.M, rng, activation=self.activation))
+            address = self.covering.locate(
+                approximate(g, self.N, self.G.M, rng, activation=self.activation, stratified=stratified)
+            )
             gap = sup_distance(g, f := self.covering[address], self.G.domain, threshold=p, max_boxes=max_boxes)
             draws += 1
             if gap.lower <= p or draws == max_draws:

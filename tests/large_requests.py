@@ -35,6 +35,11 @@ def noise(*shape):
     return np.random.default_rng(0).uniform(-1, 1, shape) if np.prod(shape) < 3e7 else ones(*shape)
 
 
+@functools.cache
+def imitation():
+    return ru.imitate(lambda x, u: 0.5 * np.sin(x + u), (0, 1), 0, rng=0, vectorized=True)
+
+
 def bumps(K, space=domain):
     return ru.GaussianSystem(space, np.full((space.D, K), 0.1 / K), noise(K, space.Q), np.ones(K))
 
@@ -134,6 +139,10 @@ REQUESTS = {
     "System.jacobian": (300, 10**5, lambda n: call(wide(100).jacobian, ones(n, 100), ones(n, 1))),
     "run": (4 * 10**4, 10**8, lambda T: call(ru.run, wide(100), ones(T, 1))),
     "run, readout": (4 * 10**4, 10**8, lambda T: call(ru.run, f, ones(T, 1), readout=ones(100, 1))),
+    "run, records": (2 * 10**5, 10**8, lambda T: call(ru.run, wide(100), [ones(T, 1), ones(5, 1)])),
+    "run, last": (10**5, 10**8, lambda n: call(ru.run, wide(100), ones(n, 2, 1), last=True)),
+    "Imitation.run": (3 * 10**6, 3 * 10**8, lambda T: call(imitation().run, ones(T, 1))),
+    "approximate, stratified": (50_000, 10**8, lambda N: call(ru.approximate, imitation().target, N, stratified=True)),
     "run, bank": (100, 10**5, lambda J: call(ru.run, ru.concatenate([wide(1, 4000)] * J), ones(10, 1))),
     "run, tables": (40_000, None, lambda N: call(ru.run, ru.approximate(g, N, rng=0), ones(10, 1))),
     "run, tables, long": (10**6, None, lambda T: call(ru.run, ru.approximate(g, 64, rng=0), noise(T, 1))),

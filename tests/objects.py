@@ -25,6 +25,7 @@ def everything():
         "network": f,
         "normal network": ru.approximate(g, 3, rng=0, activation=ru.NormalCDF(2.0)),
         "fitted": ru.fit_target(lambda x, u: 0.3 * np.sin(x + u), domain, samples=10_000),
+        "imitation": ru.imitate(lambda x, u: 0.5 * np.sin(x + u), (0, 1), 0, rng=0, vectorized=True),
         "graft": ru.Graft(g, 0.2, [0.1], smooth=False),
         "sigsas": ru.SigSAS(1, 2, 0.3),
         "concatenation": ru.concatenate([f, g, f]),

@@ -5,6 +5,8 @@ from .design.esn import EchoStateNetwork as EchoStateNetwork
 from .design.export import reservoirpy_arguments as reservoirpy_arguments
 from .design.families import TargetFamily as TargetFamily, sinusoid_family as sinusoid_family
 from .design.floor import Floor as Floor, error_floor as error_floor
+from .design.imitating.imitate import imitate as imitate
+from .design.imitating.imitation import Imitation as Imitation
 from .design.polynomials import PolynomialFeatures as PolynomialFeatures
 from .design.readouts import fit_readout as fit_readout
 from .design.reservoir import design_reservoir as design_reservoir

@@ -139,7 +139,7 @@ def test_finds_in_a_family_are_harder_than_samples_and_improve_the_design():
     [
         ([], {}, "empty"),
         (KNOWN[0], {}, "list of targets"),
-        ([np.sin], {}, "must be a target"),
+        ([np.sin], {}, "must be a system"),
         ([KNOWN[0], ru.LinearSystem(ru.Domain(S=2), [[0.5]], [[0.1]])], {}, "share one domain"),
         (KNOWN[:5], {"states": 6}, "more than the data can support.*5 dimensions"),
         (KNOWN[:3] * 10, {"states": 4}, "more than the data can support.*3 dimensions"),

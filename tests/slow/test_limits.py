@@ -11,12 +11,13 @@ import reservoir_universality as ru
 from reservoir_universality.systems import arguments
 
 # Formulas, descriptions that hold no arrays, and functions that need less memory than their arguments take.
+# `imitate` has limits of its own, on the dimension and on N.
 NEED_NO_LIMIT = """
     KAPPA Cost Distance Family FittedSystem Floor Graft Grid Groups HypothesisError Logistic NormalCDF Sigmoid
     Rate ReLU Readout Round
     SigSAS TargetClass TooLargeError WorstCase allowed_map_error balanced_cascade covering_number_bound
     filter_error_bound linear_sign_patterns log10_nodes_bound map_error_bound memory_error_bound rate_constant
-    require_holomorphic reservoir_for save scalar_error_bound sign_patterns sinusoid_family smallest_N smallest_order
+    imitate require_holomorphic reservoir_for save scalar_error_bound sign_patterns sinusoid_family smallest_N smallest_order
     step_cost tail_bound volterra_error_bound
 """
 

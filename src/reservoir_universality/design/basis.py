@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..systems.arguments import Array, finite, require_memory
-from ..systems.targets import Target
+from ..systems.system import System
 from .samples import responses, rows
 from .subspace import first_mix, refine, residuals, reweigh, uniform
 
@@ -19,7 +19,7 @@ class Basis:
     worst residual over max |X|.
     """
 
-    def __init__(self, targets: list[Target], u: Array, states: int, rng: np.random.Generator) -> None:
+    def __init__(self, targets: list[System], u: Array, states: int, rng: np.random.Generator) -> None:
         require_memory("The targets' responses", 2 * len(rows(u)) * len(targets) * targets[0].D)
         self.targets, self.u, self.states = targets, u, states
         self.X = finite("The targets' states", rows(responses(targets, u)))
@@ -42,7 +42,7 @@ class Basis:
         self.rank = min(rank, self.states)
         self.error = math.sqrt(left.column_peaks.max()) / max(self.X.max(), -self.X.min(), 1e-300)
 
-    def learn(self, targets: list[Target], u: Array) -> None:
+    def learn(self, targets: list[System], u: Array) -> None:
         """Take in more targets and more inputs, each with the mean weight."""
         self.u, self.X = np.concatenate([self.u, u]), np.vstack([self.X, rows(responses(self.targets, u)) / self.unit])
         if new := [g for g in targets if g not in self.targets]:

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..systems.arguments import Array, Seed, count, finite, require_memory, shaped
+from ..systems.domain import Domain
 from ..systems.immutable import Immutable
 from ..systems.system import System
-from ..systems.targets import Target
 from .samples import as_targets, responses, rows, steps_for, training_inputs
 from .subspace import first_mix, refine, residuals, reweigh, uniform
 
@@ -42,13 +42,14 @@ class Floor(Immutable):
 
 
 def error_floor(
-    targets: Iterable[Target] | ArrayLike,
+    targets: Iterable[System] | ArrayLike,
     states: int,
     T: int = 40,
     rng: Seed = 0,
     *,
     samples: int = 6000,
     rounds: int = 30,
+    domain: Domain | None = None,
 ) -> Floor:
     """(Σ over k > n of σₖ²(diag(√w) X diag(√v)))^½ ≤ the worst error of any reservoir with n `states`.
 
@@ -62,7 +63,7 @@ def error_floor(
 
     Parameters
     ----------
-    targets : list of Target, or array_like
+    targets : list of System, or array_like
         The targets, or X itself.
     states : int
         The number n.
@@ -74,6 +75,9 @@ def error_floor(
         The steps of input in all.
     rounds : int
         How often the weights are improved.
+    domain : Domain, optional
+        The ball of inputs, and the norm. It is the targets' own by default. For systems that have none, it is
+        ``Domain(D, E)``, whose inputs lie in [−1, 1].
 
     Returns
     -------
@@ -98,7 +102,7 @@ def error_floor(
     if isinstance(targets, Iterator | ValuesView):
         targets = list(targets)
     if isinstance(targets, Sequence) and (not targets or isinstance(targets[0], System)):
-        members, domain = as_targets(targets)  # type: ignore[arg-type]
+        members, domain = as_targets(targets, domain)  # type: ignore[arg-type]
         _require_room(steps_for(samples, T), len(members) * domain.D, states)
         inputs = training_inputs(domain, samples, T, rng)
         X = finite("The targets' states", rows(responses(members, inputs)))

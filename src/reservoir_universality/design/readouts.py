@@ -1,16 +1,16 @@
 """Linear readouts for any reservoir, fitted to targets or to records."""
 
-import math
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..systems.arguments import Array, Seed, count, finite, positive, require_memory
-from ..systems.simulation import as_inputs, run
+from ..systems.arguments import Array, Seed, count, entries, finite, positive, require_memory
+from ..systems.domain import Domain
+from ..systems.records import as_records
+from ..systems.simulation import run
 from ..systems.system import System
-from ..systems.targets import Target
 from .minimax import BATCH, minimax, ridge
 from .samples import as_targets, require_reservoir, responses, steps_for, training_inputs
 
@@ -21,7 +21,7 @@ GAIN = 1e4  # The default bound on a readout's norm, in units of max |y| / max |
 
 def fit_readout(
     reservoir: System | ArrayLike,
-    g: Target | Sequence[Target] | tuple[ArrayLike, ArrayLike] | ArrayLike,
+    g: System | Sequence[System] | tuple[ArrayLike, ArrayLike] | ArrayLike,
     T: int = 40,
     rng: Seed = 0,
     *,
@@ -29,6 +29,7 @@ def fit_readout(
     max_norm: float | None = None,
     method: Method = "minimax",
     samples: int | None = None,
+    domain: Domain | None = None,
 ) -> Array:
     """W = argmin max |y(t) − Wx(t)| over the samples, each row with ‖w‖₂ ≤ `max_norm`; of shape (D, states).
 
@@ -39,9 +40,10 @@ def fit_readout(
     ----------
     reservoir : System or array_like
         Any system, run from 0, or its features (..., T, states).
-    g : Target, list of Target, tuple or array_like
+    g : System, list of System, tuple or array_like
         A target; J targets, at a fraction of the cost of J calls; a pair (u, y) of recorded inputs (..., T, E) and
-        outputs (..., T, D); or, with features, the outputs alone.
+        outputs (..., T, D); or, with features, the outputs alone. Records may differ in length: give lists
+        of them in place of the arrays, or a list of tuples (u, y). Each is run from 0, and has its own washout.
     T : int
         The length of the inputs.
     rng : int or Generator, optional
@@ -55,6 +57,9 @@ def fit_readout(
         38's readout picks it.
     samples : int, optional
         The steps of input in all. At least 16,000 by default.
+    domain : Domain, optional
+        The ball of inputs, and the norm. It is the targets' own by default. For systems that have none, it is
+        ``Domain(D, E)``, whose inputs lie in [−1, 1].
 
     Returns
     -------
@@ -79,20 +84,29 @@ def fit_readout(
     """
     if not isinstance(reservoir, System):
         return fit_arrays(reservoir, g, washout, max_norm, method)
+    if isinstance(g, list) and g and all(map(_is_record, g)):
+        g = tuple(zip(*g, strict=True))
     if isinstance(g, tuple | list) and len(g) == 2 and not isinstance(g[0], System):
-        u, y = as_inputs(g[0], reservoir.E), finite("The outputs y", g[1])  # type: ignore[arg-type]
-        steps = math.prod(u.shape[:-1])
-        require_room_to_fit(steps, reservoir.D, y.size // max(steps, 1))
-        return fit_arrays(run(reservoir, u), y, washout, max_norm, method)
+        steps = _total(g[0]) // max(reservoir.E, 1)
+        require_room_to_fit(steps, reservoir.D, _total(g[1]) // max(steps, 1))
+        return fit_arrays(run(reservoir, g[0]), g[1], washout, max_norm, method)  # type: ignore[arg-type]
     if isinstance(g, np.ndarray):
         raise ValueError("g is one array, but records come as a pair: call fit_readout(reservoir, (u, y)).")
-    targets, domain = as_targets(g if isinstance(g, Sequence) else [g])  # type: ignore[arg-type, list-item]
+    targets, domain = as_targets(g if isinstance(g, Sequence) else [g], domain)  # type: ignore[arg-type, list-item]
     require_reservoir(reservoir, domain)
     samples = max(16_000, 8 * reservoir.D) if samples is None else samples
     require_room_to_fit(steps_for(samples, T), reservoir.D, len(targets) * domain.D)
     u = training_inputs(domain, samples, T, np.random.default_rng(rng))
     W = fit_arrays(run(reservoir, u), responses(targets, u), washout, max_norm, method, domain.D)
     return W.reshape(len(targets), domain.D, -1) if isinstance(g, Sequence) else W
+
+
+def _is_record(item: object) -> bool:
+    return isinstance(item, tuple) and len(item) == 2 and not np.isscalar(item[0])
+
+
+def _total(records: object) -> int:
+    return sum(map(entries, records)) if isinstance(records, list | tuple) else entries(records)
 
 
 def require_room_to_fit(steps: int, states: int, outputs: int) -> None:
@@ -129,6 +143,8 @@ def fit_arrays(
 
 
 def _samples(features: object, outputs: object, washout: int) -> tuple[Array, Array]:
+    if records := as_records("the reservoir's states", features):
+        return _samples_of_records(records, as_records("the outputs y", outputs) or [], washout)
     X, Y = finite("The reservoir's states", features), finite("The outputs y", outputs)  # type: ignore[arg-type]
     Y = Y[..., None] if Y.shape == X.shape[:-1] else Y
     if X.ndim < 2 or X.shape[:-1] != Y.shape[:-1] or not (X.size and Y.size):
@@ -139,6 +155,18 @@ def _samples(features: object, outputs: object, washout: int) -> tuple[Array, Ar
     if washout >= X.shape[-2]:
         raise ValueError(f"washout must be below T, but washout = {washout} and T = {X.shape[-2]}.")
     return X[..., washout:, :].reshape(-1, X.shape[-1]), Y[..., washout:, :].reshape(-1, Y.shape[-1])
+
+
+def _samples_of_records(states: list[Array], outputs: list[Array], washout: int) -> tuple[Array, Array]:
+    if (lengths := [*map(len, states)]) != [*map(len, outputs)]:
+        raise ValueError(
+            f"The records must cover the same steps, but their states have the lengths {lengths!s:.80}, and their "
+            f"outputs {f'{[*map(len, outputs)]!s:.80}' if outputs else 'all have one length'}."
+        )
+    if washout >= max(lengths):
+        raise ValueError(f"washout must be below T, but washout = {washout} and the longest has T = {max(lengths)}.")
+    X, Y = (np.concatenate([record[washout:] for record in records]) for records in (states, outputs))
+    return X, Y
 
 
 def _best_components(X: Array, Y: Array, D: int) -> Array:

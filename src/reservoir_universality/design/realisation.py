@@ -8,8 +8,11 @@ sine and a cosine of each of those, as splines, and finds their weights by regre
 import numpy as np
 
 from ..systems.arguments import Array
-from ..systems.domain import norm
+from ..systems.domain import Domain, norm
+from ..systems.targets import Target
+from ..theory.probe import linearised
 from .basis import Basis
+from .samples import rows
 from .splines import SplineReservoir, Splines
 
 _MARGIN = 0.05  # How far the knots reach beyond the states that were seen, as a share of their range.
@@ -19,16 +22,16 @@ _RIDGE_SHARE = 0.02  # The ridge acts like noise in each spline, of this share o
 _BLOCK = 2048
 
 
-def realise(basis: Basis, rng: np.random.Generator) -> SplineReservoir:
+def realise(basis: Basis, domain: Domain, rng: np.random.Generator) -> SplineReservoir:
     """The network that advances the basis's coordinates."""
-    targets, X, S, u, w, v, error = basis.targets, basis.X, basis.coordinates(), basis.u, basis.w, basis.v, basis.error
+    X, S, u, w, v, error = basis.X, basis.coordinates(), basis.u, basis.w, basis.v, basis.error
     (n, T, E), states = u.shape, S.shape[1]
     before = np.zeros((n, T, states + E))
     before[:, 1:, :states], before[:, :, states:] = S.reshape(n, T, states)[:, :-1], u
     points, weighted = before.reshape(n * T, states + E), S * w[:, None]
     lift: Array = np.asarray(np.linalg.solve(weighted.T @ S, weighted.T @ X), dtype=float)
-    most = 4 * states + 8 * min(targets[0].domain.Q, 6) ** 2  # A map of more variables needs more directions.
-    directions, low, high = _candidates(basis, lift, 2 * most + 64, rng)
+    most = 4 * states + 8 * min(domain.Q, 6) ** 2  # A map of more variables needs more directions.
+    directions, low, high = _candidates(basis, domain, lift, 2 * most + 64, rng)
     spacing, penalty = np.clip(np.sqrt(_SPLINE_SHARE * error), 0.02, 0.4), max(_RIDGE_SHARE * error, 1e-6) ** 2
 
     # Rows drawn by weight stand for the weighted sum, and each state counts as much as the targets read it.
@@ -44,16 +47,15 @@ def realise(basis: Basis, rng: np.random.Generator) -> SplineReservoir:
     return SplineReservoir(*splines, weights[:, :-1], weights[:, -1])
 
 
-def _candidates(basis: Basis, lift: Array, draws: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+def _candidates(
+    basis: Basis, domain: Domain, lift: Array, draws: int, rng: np.random.Generator
+) -> tuple[Array, Array, Array]:
     """Directions (m, states + E) from the spectra of the harder targets, and the range of each."""
-    targets, X, v, domain = basis.targets, basis.X, basis.v, basis.targets[0].domain
-    D = domain.D
+    X, v, D = basis.X, basis.v, domain.D
     found: dict[tuple[float, ...], None] = {}
     columns, repeats = np.unique(rng.choice(len(v), draws, p=0.7 * v + 0.3 / len(v)), return_counts=True)
     for column, times in zip(columns.tolist(), repeats.tolist(), strict=True):
-        amplitudes, frequencies, _ = targets[column // D].spectrum(column % D, max(times, 16), rng)
-        odds = np.abs(amplitudes) + 1e-300
-        for omega in frequencies[rng.choice(len(odds), times, p=odds / odds.sum())]:
+        for omega in _frequencies(basis, domain, column, times, rng):
             found[column // D, *omega] = None  # A dict drops repeats and keeps the order.
     listed = np.array(list(found))
     own, omega = D * listed[:, :1].astype(int) + np.arange(D), listed[:, 1:]
@@ -63,6 +65,24 @@ def _candidates(basis: Basis, lift: Array, draws: int, rng: np.random.Generator)
     reach = np.sum(np.abs(in_state) * (most - least), axis=1) * (0.5 + _MARGIN) + domain.I * norm(in_input, domain.q)
     reach = np.maximum(reach, 1e-9)
     return np.hstack([np.einsum("smd,md->ms", lift[:, own], in_state), in_input]), centre - reach, centre + reach
+
+
+def _frequencies(basis: Basis, domain: Domain, column: int, n: int, rng: np.random.Generator) -> Array:
+    """n for one state of one target. Without a spectrum, they point along its gradients and their changes."""
+    (member, output), D = divmod(column, domain.D), domain.D
+    if isinstance(g := basis.targets[member], Target):
+        amplitudes, frequencies, _ = g.spectrum(output, max(n, 16), rng)
+        odds = np.abs(amplitudes) + 1e-300
+        return frequencies[rng.choice(len(odds), n, p=odds / odds.sum())]
+    states, drawn = basis.X[:, member * D : (member + 1) * D] * basis.unit, rng.integers(len(basis.X), size=2 * n)
+    sizes = np.abs(states).max(axis=0)
+    scales = np.r_[np.where(sizes > 0, sizes, basis.unit), np.full(domain.E, domain.I)]
+    points = np.hstack([states[drawn], rows(basis.u)[drawn]]) / scales
+    slopes = linearised(lambda y: g.step(*np.split(y * scales, [D], axis=1)), points)[1][:, output]
+    changes, speeds = slopes[:n] - slopes[n:], np.exp(rng.uniform(-0.5, 1.5, (n, 1)))
+    bends = (norm(changes, 1) > 1e-6 * norm(slopes[:n], 1)) & (rng.random(n) < 0.7)
+    along = np.where(bends[:, None], changes, slopes[:n])
+    return along / (norm(along, 1)[:, None] + 1e-300) * speeds / scales
 
 
 def _sines(directions: Array, low: Array, high: Array, spacing: float) -> Splines:

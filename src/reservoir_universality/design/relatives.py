@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..systems.sinusoids import SinusoidSystem, sinusoid_systems
-from ..systems.targets import Target
+from ..systems.system import System
 
 
-def relatives(targets: list[Target], draws: int, rng: np.random.Generator) -> list[Target]:
+def relatives(targets: list[System], draws: int, rng: np.random.Generator) -> list[System]:
     """Sums of sinusoids with the amplitudes, the two kinds of frequency and the phases of four different targets.
 
     If a family lets those vary independently, these are members too, and hold rare hard cases that the list

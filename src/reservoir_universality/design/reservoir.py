@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..systems.arguments import Array, Seed, count, positive, require_memory
+from ..systems.domain import Domain
 from ..systems.simulation import as_inputs
-from ..systems.targets import Target
+from ..systems.system import System
 from .basis import Basis
 from .realisation import realise
 from .relatives import relatives
-from .samples import as_targets, steps_for, training_inputs
+from .samples import as_targets, memory_of, steps_for, training_inputs
 from .search import Screen, worst_case
 from .splines import Round, SplineReservoir
 
@@ -23,7 +24,7 @@ _ALIKE = 1.5  # Relatives whose median miss is more than this many times the tar
 
 
 def design_reservoir(
-    targets: Iterable[Target],
+    targets: Iterable[System],
     states: int | None = None,
     T: int = 40,
     rng: Seed = 0,
@@ -32,6 +33,7 @@ def design_reservoir(
     inputs: ArrayLike | None = None,
     samples: int = 10_000,
     rounds: int = 2,
+    domain: Domain | None = None,
 ) -> SplineReservoir:
     """One ReLU network s(t) = f(s(t−1), u(t)), from s = 0, with x_g(t) ≈ W_g s(t) for every target g.
 
@@ -41,8 +43,8 @@ def design_reservoir(
 
     Parameters
     ----------
-    targets : list of Target
-        On one domain.
+    targets : list of System
+        Any systems with one D and E, each run from 0.
     states : int, optional
         The size, which is 64 by default.
     T : int
@@ -58,6 +60,9 @@ def design_reservoir(
         The steps of input in all.
     rounds : int
         Each ends with `worst_case`, whose error goes into `history` and whose targets and inputs join the next.
+    domain : Domain, optional
+        The ball of inputs, and the norm. It is the targets' own by default. For systems that have none, it is
+        ``Domain(D, E)``, whose inputs lie in [−1, 1].
 
     Returns
     -------
@@ -82,7 +87,9 @@ def design_reservoir(
     if states is not None and tolerance is not None:
         raise ValueError(f"Give states or tolerance, not both, but states = {states} and tolerance = {tolerance}.")
     rounds = count("rounds", rounds)
-    design = _Design(targets, count("T", T), inputs, count("samples", samples), np.random.default_rng(rng))
+    design = _Design(
+        *as_targets(targets, domain), count("T", T), inputs, count("samples", samples), np.random.default_rng(rng)
+    )
     if tolerance is None:
         best = design.attempt(count("states", 64 if states is None else states), rounds)[1]
     else:
@@ -102,13 +109,17 @@ class _Design:
     """What the attempts at different sizes share."""
 
     def __init__(
-        self, targets: Iterable[Target], T: int, inputs: ArrayLike | None, samples: int, rng: np.random.Generator
+        self,
+        targets: list[System],
+        domain: Domain,
+        T: int,
+        inputs: ArrayLike | None,
+        samples: int,
+        rng: np.random.Generator,
     ) -> None:
-        (self.targets, self.domain), self.T, self.samples, self.rng = as_targets(targets), T, samples, rng
+        self.targets, self.domain, self.T, self.samples, self.rng = targets, domain, T, samples, rng
         # Inputs shorter than the targets' memory would not reach the states of a long run.
-        L = max(g.L for g in self.targets)
-        memory = math.ceil(math.log(0.02) / math.log(max(L, 0.02))) if L < 1 else T
-        self.length = max(T, min(memory, _LONGEST_MEMORY))
+        self.length = max(T, memory_of(targets, domain, _LONGEST_MEMORY))
         given = np.zeros((0, T, self.domain.E)) if inputs is None else inputs
         self.inputs = self.domain.require_inputs(self._padded(given))
         self.history: list[Round] = []
@@ -125,8 +136,8 @@ class _Design:
         """The best of some rounds at one size, and its error. They end early if a `goal` is met, or far off."""
         basis, tried = self._basis(states), []
         for remaining in reversed(range(rounds)):
-            network = realise(basis, self.rng)
-            found = worst_case(network, self.targets, self.T, self.rng, samples=len(basis.X))
+            network = realise(basis, self.domain, self.rng)
+            found = worst_case(network, self.targets, self.T, self.rng, samples=len(basis.X), domain=self.domain)
             self.history.append(Round(states, network.H, found.error))
             tried.append((found.error, network))
             if goal is not None and not goal < found.error < 1.5 * goal:
@@ -155,7 +166,7 @@ class _Design:
                 return basis
         self._refuse(states, basis.rank)
 
-    def _hardest(self, states: int, u: Array) -> list[Target]:
+    def _hardest(self, states: int, u: Array) -> list[System]:
         """The targets and relatives that a rough basis misses most, and some others. Its size bounds the work."""
         size = _pool_size(states, self.domain.D)
         shuffled = [self.targets[j] for j in self.rng.permutation(len(self.targets))]

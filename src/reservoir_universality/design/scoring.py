@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from ..measure.worst_input import probe_inputs
 from ..systems.arguments import Array, Seed, count, nonnegative, require_memory
+from ..systems.domain import Domain
 from ..systems.simulation import run
 from ..systems.system import System, require_system
-from ..systems.targets import Target
 from .readouts import Method, fit_readout
 from .samples import as_targets, require_reservoir, responses
 
@@ -69,7 +69,7 @@ def run_with_noise(system: System, u: ArrayLike, noise: float, rng: Seed = None)
 
 def score(
     reservoir: System,
-    targets: Iterable[Target],
+    targets: Iterable[System],
     T: int = 40,
     rng: Seed = 0,
     *,
@@ -79,6 +79,7 @@ def score(
     max_norm: float | None = None,
     method: Method = "minimax",
     samples: int | None = None,
+    domain: Domain | None = None,
 ) -> float:
     """max ‖x_g(t) − W_g s(t)‖ₚ over the targets g, fresh `probe_inputs` and all steps: the worst of a sample.
 
@@ -88,8 +89,8 @@ def score(
     ----------
     reservoir : System
         It is run from 0.
-    targets : list of Target
-        On one domain.
+    targets : list of System
+        Any systems with one D and E, each run from 0.
     T : int
         The length of the inputs on which each W_g is fitted, without noise.
     rng : int or Generator, optional
@@ -100,6 +101,9 @@ def score(
         The standard deviation of the noise on the reservoir's states in the test.
     washout, max_norm, method, samples
         As in `fit_readout`.
+    domain : Domain, optional
+        The ball of inputs, and the norm. It is the targets' own by default. For systems that have none, it is
+        ``Domain(D, E)``, whose inputs lie in [−1, 1].
 
     Returns
     -------
@@ -120,7 +124,7 @@ def score(
     >>> ru.score(ru.concatenate(targets), targets, T=10, samples=500) < 1e-9
     True
     """
-    (members, domain), rng = as_targets(targets), np.random.default_rng(rng)
+    (members, domain), rng = as_targets(targets, domain), np.random.default_rng(rng)
     length = count("T", T) if test_T is None else count("test_T", test_T)
     require_reservoir(reservoir, domain)
     n = max(_TEST_STEPS // length, 24)
@@ -128,6 +132,8 @@ def score(
     require_memory(f"A test of {len(members):,} targets on inputs of length {length:,}", floats)
     # Drawn first, so that reservoirs which train on different numbers of samples face the same test.
     u = probe_inputs(domain, n, length, rng)
-    W = fit_readout(reservoir, members, T, rng, washout=washout, max_norm=max_norm, method=method, samples=samples)
+    W = fit_readout(
+        reservoir, members, T, rng, washout=washout, max_norm=max_norm, method=method, samples=samples, domain=domain
+    )
     misses = run_with_noise(reservoir, u, noise, rng) @ W.reshape(-1, reservoir.D).T - responses(members, u)
     return float(domain.norm(misses.reshape(-1, domain.D)).max())

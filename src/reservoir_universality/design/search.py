@@ -7,10 +7,10 @@ import numpy as np
 
 from ..measure.worst_input import Race, worst_inputs
 from ..systems.arguments import Array, Seed, count, require_memory
+from ..systems.domain import Domain
 from ..systems.immutable import Immutable
 from ..systems.simulation import run
 from ..systems.system import System
-from ..systems.targets import Target
 from .families import TargetFamily
 from .readouts import fit_arrays, require_room_to_fit
 from .samples import as_targets, require_reservoir, responses, rows, steps_for, training_inputs
@@ -27,11 +27,11 @@ class WorstCase(Immutable):
     ----------
     error : float
         By how much the reservoir misses.
-    target : Target
+    target : System
         The target that it misses.
     readout, input : ndarray
         That target's readout (D, states), and the input (T, E).
-    targets : tuple of Target
+    targets : tuple of System
         The hardest that were met, for `design_reservoir` to learn from.
     inputs : ndarray
         The worst inputs (n, T, E), likewise.
@@ -45,10 +45,10 @@ class WorstCase(Immutable):
     """
 
     error: float
-    target: Target
+    target: System
     readout: Array = field(repr=False)
     input: Array = field(repr=False)
-    targets: tuple[Target, ...] = field(repr=False)
+    targets: tuple[System, ...] = field(repr=False)
     inputs: Array = field(repr=False)
 
 
@@ -65,7 +65,7 @@ class Screen:
         """The largest residual in each column of Y."""
         return np.abs(self.whitened @ (self.whitened.T @ Y) - Y).max(axis=0)
 
-    def __call__(self, targets: list[Target]) -> Array:
+    def __call__(self, targets: list[System]) -> Array:
         batches = (targets[first : first + _SCREENED_AT_ONCE] for first in range(0, len(targets), _SCREENED_AT_ONCE))
         misses = np.concatenate([self.misses(rows(responses(batch, self.u))) for batch in batches])
         return misses.reshape(len(targets), -1).max(axis=1)
@@ -78,13 +78,14 @@ def require_room_to_screen(steps: int, states: int, outputs: int) -> None:
 
 def worst_case(
     reservoir: System,
-    targets: TargetFamily | Iterable[Target],
+    targets: TargetFamily | Iterable[System],
     T: int = 40,
     rng: Seed = 0,
     *,
     finalists: int = 4,
     generations: int = 15,
     samples: int = 16_000,
+    domain: Domain | None = None,
 ) -> WorstCase:
     """max over g and u of ‖x_g(t) − W_g s(t)‖ₚ, searched: a lower bound on the error with minimax readouts W_g.
 
@@ -94,7 +95,7 @@ def worst_case(
     ----------
     reservoir : System
         It is run from 0.
-    targets : list of Target, or TargetFamily
+    targets : list of System, or TargetFamily
         Least squares ranks them. A family's cube is explored by differential evolution.
     T : int
         The length of the inputs.
@@ -106,6 +107,9 @@ def worst_case(
         Of the differential evolution.
     samples : int
         The steps of input for each readout.
+    domain : Domain, optional
+        The ball of inputs, and the norm. It is the targets' own by default. For systems that have none, it is
+        ``Domain(D, E)``, whose inputs lie in [−1, 1].
 
     Returns
     -------
@@ -127,7 +131,7 @@ def worst_case(
     0.3
     """
     T, finalists, rng = count("T", T), count("finalists", finalists), np.random.default_rng(rng)
-    members, domain = as_targets(targets.sample(1, rng) if isinstance(targets, TargetFamily) else targets)
+    members, domain = as_targets(targets.sample(1, rng) if isinstance(targets, TargetFamily) else targets, domain)
     require_reservoir(reservoir, domain)
     screening, generations = max(_SCREENING_STEPS, 8 * reservoir.D), count("generations", generations)
     if isinstance(targets, TargetFamily):
@@ -158,15 +162,15 @@ def worst_case(
 
 def _evolve(
     family: TargetFamily, screen: Screen, generations: int, rng: np.random.Generator
-) -> tuple[list[Target], Array]:
+) -> tuple[list[System], Array]:
     """Every member that the evolution tried, and its miss."""
     from scipy.optimize import differential_evolution
 
-    members: list[Target] = []
+    members: list[System] = []
     misses: list[float] = []
 
     def ease(thetas: Array) -> Array:
-        batch = [family.member(theta) for theta in thetas.T.clip(-1, 1)]
+        batch: list[System] = [family.member(theta) for theta in thetas.T.clip(-1, 1)]
         members.extend(batch)
         misses.extend(found := screen(batch))
         return -found

@@ -28,7 +28,7 @@ from ..systems.immutable import is_ours
 from ..systems.linear import LinearSystem
 from ..systems.network import Network
 from ..systems.sigsas import SigSAS
-from ..systems.sinusoids import SinusoidSystem
+from ..systems.sinusoids import Sinusoids, SinusoidSystem
 from ..systems.targets import Spectrum, TargetClass
 from ..theory.barron import StepMeasure, Steps
 from ..theory.covering import Covering
@@ -41,6 +41,9 @@ from .esn import EchoStateNetwork
 from .families import FAMILIES, TargetFamily, sinusoid_family
 from .floor import Floor
 from .format_1 import read_format_1
+from .imitating.certificate import Certificate
+from .imitating.coordinates import Coordinates
+from .imitating.imitation import Imitation
 from .polynomials import PolynomialFeatures
 from .search import WorstCase
 from .splines import Round, SplineReservoir, Splines
@@ -70,6 +73,7 @@ _MAKERS: dict[str, Callable[..., Any]] = {
         *(TargetClass, Distance, Rate, StepMeasure, Steps, Family, Groups, Grid, Covering, FittedSystem, Readout),
         *filter(is_ours, Sigmoid.__subclasses__()),
         *(UniversalReservoir, Cost, Floor, PolynomialFeatures, WorstCase, Round, SplineReservoir, Splines),
+        *(Imitation, Certificate, Coordinates, Sinusoids),
     )
 } | {
     Concatenation.__name__: concatenate,

@@ -8,7 +8,6 @@ import numpy as np
 from ..systems.arguments import Seed, count, require_memory
 from ..systems.simulation import run
 from ..systems.system import System
-from ..systems.targets import Target
 from .esn import EchoStateNetwork, floats_to_draw_esn
 from .polynomials import PolynomialFeatures
 from .samples import as_targets, require_reservoir, responses, rows, steps_for, training_inputs
@@ -21,7 +20,7 @@ _LARGEST_TRIAL = 256
 
 
 def best_reservoir(
-    candidates: Iterable[Reservoir], targets: Iterable[Target], T: int = 40, rng: Seed = 0, *, finalists: int = 1
+    candidates: Iterable[Reservoir], targets: Iterable[System], T: int = 40, rng: Seed = 0, *, finalists: int = 1
 ) -> Reservoir:
     """The candidate whose least-squares readouts miss the targets least, in the worst case.
 
@@ -29,8 +28,8 @@ def best_reservoir(
     ----------
     candidates : iterable of System
         The reservoirs to compare.
-    targets : list of Target
-        On one domain.
+    targets : list of System
+        On one domain, as in `score`.
     T : int
         The length of the inputs.
     rng : int or Generator, optional
@@ -70,7 +69,7 @@ def best_reservoir(
     return best[0] if len(best) == 1 else min(best, key=lambda system: score(system, members, T, seed))
 
 
-def _samples(states: int, members: list[Target], T: int) -> int:
+def _samples(states: int, members: list[System], T: int) -> int:
     """The steps on which reservoirs of this size are compared. It refuses if there is no room for that."""
     samples = max(2500, 8 * states)
     require_room_to_screen(steps_for(samples, T), states, len(members) * members[0].D)
@@ -78,7 +77,7 @@ def _samples(states: int, members: list[Target], T: int) -> int:
 
 
 def tuned_esn(
-    targets: Iterable[Target], states: int, T: int = 40, rng: Seed = 0, *, trials: int = 24, links: int | None = None
+    targets: Iterable[System], states: int, T: int = 40, rng: Seed = 0, *, trials: int = 24, links: int | None = None
 ) -> EchoStateNetwork:
     """The best of several random echo state networks, with random radii, scales and leaks.
 
@@ -86,8 +85,8 @@ def tuned_esn(
 
     Parameters
     ----------
-    targets : list of Target
-        On one domain.
+    targets : list of System
+        On one domain, as in `score`.
     states : int
         The size.
     T : int
@@ -135,13 +134,13 @@ def tuned_esn(
     return best if states == best.D else build(states, *settings[candidates.index(best)])
 
 
-def tuned_polynomials(targets: Iterable[Target], states: int, T: int = 40, rng: Seed = 0) -> PolynomialFeatures:
+def tuned_polynomials(targets: Iterable[System], states: int, T: int = 40, rng: Seed = 0) -> PolynomialFeatures:
     """The `PolynomialFeatures` with the best balance of degree and memory.
 
     Parameters
     ----------
-    targets : list of Target
-        On one domain.
+    targets : list of System
+        On one domain, as in `score`.
     states : int
         The number of features.
     T : int

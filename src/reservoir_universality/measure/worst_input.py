@@ -63,10 +63,11 @@ class Race:
     f_init: Array  # (1, states)
     domain: Domain
     washout: int = 0
+    p: float | None = None  # The norm of the errors, if it is not the domain's.
 
     def _sizes(self, g_states: Array, f_states: Array) -> Array:
         with np.errstate(invalid="ignore", over="ignore"):
-            sizes = self.domain.norm(g_states - self.f.read(f_states))
+            sizes = norm(g_states - self.f.read(f_states), self.p or self.domain.p)
         return np.where(np.isnan(sizes), np.inf, sizes)
 
     def _run(self, u: Array) -> tuple[Array, Array, Array]:
@@ -90,7 +91,7 @@ class Race:
         x, s, sizes = self._run(u)
         peak, pull = (np.arange(len(u)), sizes.argmax(axis=1) + self.washout), np.zeros_like(x)
         with np.errstate(invalid="ignore", over="ignore"):
-            pull[peak] = norm_gradient(x[peak] - self.f.read(s[peak]), self.domain.p)
+            pull[peak] = norm_gradient(x[peak] - self.f.read(s[peak]), self.p or self.domain.p)
             gradient = self.g.backpropagate(u, self.g_init, x, pull)
             gradient -= self.f.system.backpropagate(u, self.f_init, s, pull @ self.f.readout)
         return sizes.max(axis=1), gradient

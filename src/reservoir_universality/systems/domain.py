@@ -162,3 +162,9 @@ class Domain(Immutable):
                 f"outside it, with norm {largest:.12g}. Scale it down, or start from a Domain with a larger {symbol}."
             )
         return into_ball(vectors, radius, self.p)
+
+
+def into_domain(points: Array, domain: Domain) -> Array:
+    """`into_ball` for both parts of the points [x; u], of shape (n, D + E)."""
+    x, u = np.split(points, [domain.D], axis=1)
+    return np.hstack([into_ball(x, domain.S, domain.p), into_ball(u, domain.I, domain.p)])

@@ -1,19 +1,24 @@
 """Drive a system with input sequences."""
 
 import math
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arguments import Array, finite, require_memory
+from .arguments import Array, Indices, finite, require_memory
+from .records import as_records
 from .system import System, require_system
+
+_STRETCH = 2**22  # About how many numbers a run in stretches holds at a time.
 
 
 def as_inputs(u: ArrayLike, E: int) -> Array:
-    """`u` as an array (..., T, E). A 1-D array is one sequence, when E = 1."""
+    """`u` as an array (..., T, E). A 1-D array is one sequence when E = 1, and a number one step."""
     inputs = finite("u", u)
-    if inputs.ndim == 1 and E == 1:
-        return inputs[:, None]
+    if inputs.ndim <= 1 and E == 1:
+        return inputs.reshape(-1, 1)
     if inputs.ndim < 2 or inputs.shape[-1] != E:
         raise ValueError(
             f"u must have shape (T, E) or (n, T, E) with E = {E}, but its shape is {inputs.shape}. "
@@ -22,7 +27,14 @@ def as_inputs(u: ArrayLike, E: int) -> Array:
     return inputs
 
 
-def run(system: System, u: ArrayLike, x_init: ArrayLike | None = None, *, readout: ArrayLike | None = None) -> Array:
+def run(
+    system: System,
+    u: ArrayLike,
+    x_init: ArrayLike | None = None,
+    *,
+    readout: ArrayLike | None = None,
+    last: bool = False,
+) -> Any:
     """The states x(t) = g(x(t−1), u(t)): Definition 6's filter, from inputs (..., T, E) to states (..., T, D).
 
     A network whose nodes share a few directions, as those of `approximate` do, runs by tables that its first call
@@ -33,16 +45,19 @@ def run(system: System, u: ArrayLike, x_init: ArrayLike | None = None, *, readou
     system : System
         The map g.
     u : array_like
-        The inputs. With E = 1 they may be a plain sequence (T,).
+        The inputs. With E = 1 they may be a plain sequence (T,). They may also be a list of records that differ in
+        length.
     x_init : array_like, optional
         A state (D,), or (n, D) with a row for each sequence. It is 0 by default.
     readout : array_like, optional
         A matrix W (outputs, D). Components that it ignores are not run.
+    last : bool
+        Whether to return the last state alone, of shape (..., D). The others are then not kept.
 
     Returns
     -------
-    ndarray
-        The states, or Wx(t) with a readout.
+    ndarray or list of ndarray
+        The states, or Wx(t) with a readout. Records that differ in length give a list, with an array for each.
 
     Raises
     ------
@@ -58,17 +73,46 @@ def run(system: System, u: ArrayLike, x_init: ArrayLike | None = None, *, readou
     array([1.  , 0.5 , 0.25])
     """
     require_system("system", system)
-    inputs, start = as_inputs(u, system.E), system.start(x_init)
-    shape, n = inputs.shape[:-1], math.prod(inputs.shape[:-2])
+    records = as_records("u", u, system.E)
+    if records:
+        require_memory("The records", sum(record.size for record in records))
+    inputs, start = np.concatenate(records) if records else as_inputs(u, system.E), system.start(x_init)
+    batch = (len(records),) if records else inputs.shape[:-2]
+    n, steps = math.prod(batch), math.prod(inputs.shape[:-1])
     if len(start) not in (1, n):
         raise ValueError(f"x_init has {len(start)} rows, but there are {n} input sequences.")
     selection, floats = None, 0 if inputs.flags.c_contiguous else inputs.size
     if readout is not None:
         selection = system.select(readout)
         system, start = selection.system, np.ascontiguousarray(start[:, selection.kept])
-        floats += n * shape[-1] * len(selection.readout)
-    require_memory("The trajectory", floats + system.floats_to_run(n, shape[-1]))
+        floats += (n if last else steps) * len(selection.readout)
+    if records or last:
+        floats += (n if last else steps) * system.D + n * (system.E + 6) + system.floats_to_run(n, 1)
+    else:
+        floats += system.floats_to_run(n, inputs.shape[-2])
+    require_memory("The trajectory", floats)
     system.require_in_range(start, inputs)
-    states = system.trajectory(np.ascontiguousarray(inputs).reshape(n, shape[-1], system.E), start)
-    states = states.reshape(*shape, system.D)
-    return selection.read(states) if selection else states
+    inputs, read = np.ascontiguousarray(inputs), selection.read if selection else np.asarray
+    if not (records or last):
+        states = system.trajectory(inputs.reshape(n, *inputs.shape[-2:]), start)
+        return read(states.reshape(*inputs.shape[:-1], system.D))
+    lengths = np.array([*map(len, records)]) if records else np.full(n, inputs.shape[-2])
+    x, states = np.array(np.broadcast_to(start, (n, system.D))), np.empty((0 if last else steps, system.D))
+    for rows, stretch in _in_stretches(system, inputs.reshape(steps, system.E), lengths, x):
+        if not last:
+            states[rows] = stretch
+    return read(x.reshape(*batch, system.D)) if last else np.split(read(states), lengths.cumsum()[:-1])
+
+
+def _in_stretches(system: System, inputs: Array, lengths: Indices, x: Array) -> Iterator[tuple[Indices, Array]]:
+    """Advance the states x through records that lie end to end in `inputs`. Yield each stretch's rows and states.
+
+    All records that have not ended run side by side.
+    """
+    firsts, done, going = lengths.cumsum() - lengths, 0, np.flatnonzero(lengths)
+    while len(going):
+        most = 1 + _STRETCH // (len(going) * (system.D + system.E + 1))
+        rows = firsts[going, None] + np.arange(done, done := min(lengths[going].min(), done + most))
+        stretch = system.trajectory(inputs.take(rows, axis=0), x[going])
+        x[going], going = stretch[:, -1], going[lengths[going] > done]
+        yield rows, stretch

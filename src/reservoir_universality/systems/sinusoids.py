@@ -1,5 +1,7 @@
 """Targets whose Fourier measure is a finite set of atoms."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -8,6 +10,17 @@ from .curves import SINE
 from .domain import Domain, norm
 from .ridges import RidgeSystem
 from .targets import Spectrum, Target, operator_norm_bound, size_of_sums
+
+
+class Sinusoids(NamedTuple):
+    """The function y ↦ amplitudes · sin(frequencies · y + phases), with any number of outputs."""
+
+    amplitudes: Array  # (outputs, K)
+    frequencies: Array  # (K, Q)
+    phases: Array  # (K,)
+
+    def __call__(self, points: Array) -> Array:
+        return np.sin(points @ self.frequencies.T + self.phases) @ self.amplitudes.T
 
 
 class SinusoidSystem(RidgeSystem, Target):

@@ -1,12 +1,11 @@
 """Remark 4 in practice: a smooth Python function becomes a sum of sinusoids with a small Barron constant."""
 
-import itertools
 import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from ..measure.maps import sup_norm
+from ..measure.constants import certified_L, certified_P
 from ..systems.arguments import (
     Array,
     HypothesisError,
@@ -17,10 +16,10 @@ from ..systems.arguments import (
     require_kind,
     require_memory,
 )
-from ..systems.domain import Domain, norm
+from ..systems.domain import Domain
 from ..systems.sinusoids import SinusoidSystem
 from .lattice import fit_sinusoids, lattice, samples_for
-from .probe import Probe, StateMap, chebyshev_points
+from .probe import Probe, StateMap, chebyshev_points, flaw, place
 
 _BANDWIDTHS = (3.0, 4.5, 6.0, 9.0, 12.0, 18.0, 27.0, 40.0, 60.0, 90.0, 135.0, 200.0, 300.0, 450.0)
 _QUICK_FREQUENCIES, _MAX_FREQUENCIES = 600, 4000
@@ -62,8 +61,7 @@ class FittedSystem(SinusoidSystem):
         resolution: float = math.inf,
     ) -> None:
         super().__init__(domain, amplitudes, frequencies, phases)
-        P = sup_norm(self, domain, rtol=0.002, max_boxes=100_000).upper
-        self._set_constants(self.M, min(self.L, _certified_lipschitz(self)), min(self.P, P))
+        self._set_constants(self.M, min(self.L, certified_L(self)), min(self.P, certified_P(self)))
         self._set(residual=nonnegative("residual", residual), resolution=float(resolution))
 
     def require_in_range(self, x: Array, u: Array) -> None:
@@ -163,8 +161,11 @@ def _candidates(probe: Probe, tolerance: float, misses: list[float]) -> Iterator
 
 def _refusal(probe: Probe, tolerance: float, miss: float) -> str:
     """Why no fit serves. A radius or a tolerance that it names was tried, and does."""
-    if flaw := probe.flaw(tolerance):
-        cause, other = f"is not smooth enough (A2-1, Remark 4): it has {flaw}. Round that off", ""
+    if found := flaw(probe, probe.domain, probe.worst, tolerance):
+        cause, other = (
+            f"is not smooth enough (A2-1, Remark 4): it has a {found[0]} near {place(found[1])}. Round that off",
+            "",
+        )
     else:
         cause = (
             "has no kink or jump that a search could find, but is too steep for the fit's frequencies, or rough in a "
@@ -186,23 +187,3 @@ def _looser(probe: Probe, miss: float) -> str:
         if tolerance < probe.size and isinstance(_fitted(probe, tolerance), FittedSystem):
             return f", or pass tolerance={tolerance:g}, which is met"
     return ""
-
-
-def _certified_lipschitz(g: SinusoidSystem) -> float:
-    """The largest ‖(∂g/∂x)·v‖ₚ over the domain, for the vertices v of a polytope around the unit ball."""
-    domain, D = g.domain, g.D
-    if domain.p == 1 or D == 1:
-        vertices = np.eye(D)
-    elif domain.p == math.inf:
-        vertices = np.array([(1.0, *signs) for signs in itertools.product((1.0, -1.0), repeat=D - 1)])
-    else:
-        from scipy.spatial import ConvexHull
-
-        reach = 3 if D == 2 else 1
-        grid = np.array([v for v in itertools.product(range(-reach, reach + 1), repeat=D) if max(np.abs(v)) == reach])
-        sphere = grid / domain.norm(grid)[:, None]
-        facets = ConvexHull(sphere).equations
-        vertices = sphere[: len(sphere) // 2] * np.max(norm(facets[:, :-1], domain.q) / -facets[:, -1])
-    slopes = (g.amplitudes * (g.frequencies[:, :D] @ v) for v in vertices)
-    derivatives = (SinusoidSystem(domain, A, g.frequencies, g.phases + np.pi / 2) for A in slopes)
-    return max(sup_norm(derivative, domain, rtol=0.002, max_boxes=100_000).upper for derivative in derivatives)

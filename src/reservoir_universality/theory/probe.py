@@ -8,20 +8,17 @@ from dataclasses import replace
 import numpy as np
 
 from ..systems.arguments import Array, HypothesisError, real
-from ..systems.domain import Domain, into_ball
+from ..systems.domain import Domain, into_domain
 from ..systems.sinusoids import SinusoidSystem
 
 StateMap = Callable[[Array, Array], Array]
+Function = Callable[[Array], Array]
 
+_NUDGE = 2e-3  # For finite differences. It is coarse, so that a function in single precision has slopes too.
 _CHUNK = 2**16  # Points in one call of the function.
 _LEADERS = 16
 _OTHER_RADII = (1.25, 1.5, 2, 0.75, 0.5, 3, 5, 0.25, 10, 0.1, 100, 0.01)
 _ZOOMS = 12  # Each magnifies four times, so the last resolves about 1e-8 of the domain.
-
-
-def into_domain(points: Array, domain: Domain) -> Array:
-    x, u = np.split(points, [domain.D], axis=1)
-    return np.hstack([into_ball(x, domain.S, domain.p), into_ball(u, domain.I, domain.p)])
 
 
 def chebyshev_points(domain: Domain, n: int, rng: np.random.Generator) -> Array:
@@ -29,8 +26,53 @@ def chebyshev_points(domain: Domain, n: int, rng: np.random.Generator) -> Array:
     return into_domain(np.cos(np.pi * rng.random((n, domain.Q))) * domain.radii, domain)
 
 
-def _place(point: Array) -> str:
+def place(point: Array) -> str:
     return f"[x; u] = [{', '.join(f'{coordinate:.4g}' for coordinate in point)}]"
+
+
+def linearised(function: Function, points: Array) -> tuple[Array, Array]:
+    """The values (n, outputs) and the Jacobians (n, outputs, Q). Each difference is taken towards the origin."""
+    n, Q = points.shape
+    nudges = -np.copysign(_NUDGE, points)
+    nudged = points[:, None] + nudges[:, None] * np.eye(Q + 1, Q, -1)
+    values = function(nudged.reshape(-1, Q)).reshape(n, Q + 1, -1)
+    return values[:, 0], (values[:, 1:] - values[:, :1]).swapaxes(1, 2) / nudges[:, None]
+
+
+def climb(height: Function, points: Array, heights: Array, domain: Domain) -> tuple[Array, Array]:
+    """Raise the highest of the points by ever smaller random moves. The last points tried, and their heights."""
+    rng = np.random.default_rng(0)
+    for move in (0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0001):
+        points = np.repeat(points[np.argsort(heights)[-_LEADERS:]], 32, axis=0)
+        jitter = move * domain.radii * rng.standard_normal(points.shape)
+        jitter[::32] = 0.0
+        heights = height(points := into_domain(points + jitter, domain))
+    return points, heights
+
+
+def flaw(function: Function, domain: Domain, suspect: Array, tolerance: float) -> tuple[str, Array] | None:
+    """A jump or a kink and its place, found by zooming in on the largest second difference along some chords.
+
+    As the step h shrinks, that difference stays the same at a jump, falls like h at a kink, and like h² elsewhere.
+    """
+    rng = np.random.default_rng(0)
+    near = [into_domain(suspect + side * 0.02 * np.diag(domain.radii), domain) for side in (-1, 1)]
+    starts, ends = (np.vstack([np.hstack(domain.sample(64, rng, surface=True)), end]) for end in near)
+    chords, bends = np.arange(len(starts)), []
+    for _ in range(_ZOOMS):
+        points = np.linspace(starts, ends, 17, axis=1)
+        values = function(points.reshape(-1, domain.Q)).reshape(len(starts), 17, -1)
+        second = domain.norm(np.diff(values, 2, axis=1))
+        middle = np.clip(second.argmax(axis=1) + 1, 2, 14)
+        starts, ends = points[chords, middle - 2], points[chords, middle + 2]
+        bends.append(second.max(axis=1))
+    last, earlier = bends[-1], bends[-4]
+    is_jump = last > earlier / 2
+    is_flaw = np.where(is_jump, last > tolerance, (last > earlier / 256) & (last > 1e-12 * domain.S))
+    if not is_flaw.any():
+        return None
+    chord = np.argmax(last * is_flaw)
+    return "jump" if is_jump[chord] else "kink", (starts[chord] / domain.radii).round(5) * domain.radii + 0.0
 
 
 class Probe:
@@ -65,7 +107,7 @@ class Probe:
             raise ValueError(f"The function must return an array of shape {x.shape}, not {values.shape}.")
         if not np.isfinite(values).all():
             where = points[np.isfinite(values).all(axis=1).argmin()]
-            raise ValueError(f"The function returns NaN or infinity at {_place(where)}.")
+            raise ValueError(f"The function returns NaN or infinity at {place(where)}.")
         return values.copy()
 
     @property
@@ -84,7 +126,7 @@ class Probe:
             advice = f"It stays inside with S = {other.domain.S:g}."
         raise HypothesisError(
             f"The function leaves the ball: A2-3 needs ‖g‖ < S = {self.domain.S:g}, but it reaches {self.size:.4g} at "
-            f"{_place(self.points[self.domain.norm(self.values).argmax()])}. {advice}"
+            f"{place(self.points[self.domain.norm(self.values).argmax()])}. {advice}"
         )
 
     def in_ball(self, factors: tuple[float, ...]) -> "Probe | None":
@@ -99,16 +141,14 @@ class Probe:
         return None
 
     def residual(self, fit: SinusoidSystem) -> float:
-        """The worst gap on `points`, refined by ever smaller random moves."""
-        domain, points, wanted, rng = self.domain, self.points, self.values, np.random.default_rng(0)
-        for move in (0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0001, 0.0):
-            gaps = domain.norm(wanted - fit.step(*np.split(points, [domain.D], axis=1)))
-            self.worst, points = points[gaps.argmax()], np.repeat(points[np.argsort(gaps)[-_LEADERS:]], 32, axis=0)
-            jitter = move * domain.radii * rng.standard_normal(points.shape)
-            jitter[::32] = 0.0
-            points = into_domain(points + jitter, domain)
-            wanted = self(points)
-        return float(gaps.max())
+        """The worst gap on `points`, refined by `climb`."""
+
+        def gaps(points: Array, wanted: Array) -> Array:
+            return self.domain.norm(wanted - fit.step(*np.split(points, [self.domain.D], axis=1)))
+
+        found, heights = climb(lambda y: gaps(y, self(y)), self.points, gaps(self.points, self.values), self.domain)
+        self.worst = found[heights.argmax()]
+        return float(heights.max())
 
     def sweep(self, fit: SinusoidSystem) -> float:
         """`residual`, after a look at every point of the grid that lies in the domain."""
@@ -142,31 +182,6 @@ class Probe:
             sines, cosines = np.sin(angles), np.cos(angles)
             values = [(np.hstack([sines[:, on], cosines[:, on]]) @ factors).ravel() for on, factors in outputs]
             yield _sums([some, second]), np.column_stack(values)
-
-    def flaw(self, tolerance: float) -> str | None:
-        """A jump or a kink, found by zooming in on the largest second difference along some chords.
-
-        As the step h shrinks, that difference stays the same at a jump, falls like h at a kink, and like h² elsewhere.
-        """
-        domain, n = self.domain, 64
-        near = [into_domain(self.worst + side * 0.02 * np.diag(domain.radii), domain) for side in (-1, 1)]
-        starts, ends = (np.vstack([self.points[4000 + n * k :][:n], near[k]]) for k in (0, 1))
-        chords, bends = np.arange(len(starts)), []
-        for _ in range(_ZOOMS):
-            points = np.linspace(starts, ends, 17, axis=1)
-            values = self(points.reshape(-1, domain.Q)).reshape(len(starts), 17, domain.D)
-            second = domain.norm(np.diff(values, 2, axis=1))
-            middle = np.clip(second.argmax(axis=1) + 1, 2, 14)
-            starts, ends = points[chords, middle - 2], points[chords, middle + 2]
-            bends.append(second.max(axis=1))
-        last, earlier = bends[-1], bends[-4]
-        is_jump = last > earlier / 2
-        is_flaw = np.where(is_jump, last > tolerance, (last > earlier / 256) & (last > 1e-12 * domain.S))
-        if not is_flaw.any():
-            return None
-        chord = np.argmax(last * is_flaw)
-        where = (starts[chord] / domain.radii).round(5) * domain.radii + 0.0
-        return f"a {'jump' if is_jump[chord] else 'kink'} near {_place(where)}"
 
 
 def _sums(sets: list[Array]) -> Array:

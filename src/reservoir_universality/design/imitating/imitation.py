@@ -1,0 +1,215 @@
+"""A reservoir that imitates a reader's system, and what is known of its error."""
+
+import html
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...systems.arguments import Array, HypothesisError, require_memory
+from ...systems.immutable import Immutable
+from ...systems.records import as_records
+from ...systems.simulation import as_inputs, run
+from ...theory.bounds import allowed_map_error, smallest_N
+from ...theory.extension import FittedSystem
+from ...theory.universal import Readout, UniversalReservoir
+from .calls import listed
+from .certificate import Certificate
+from .model import Box
+
+_SHOWN_STATES, _CHUNK = 3, 2**14
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Imitation(Immutable):
+    """What `imitate` makes. It prints as a summary, and `save` keeps it without your function.
+
+    Parameters
+    ----------
+    certificate
+        The coordinates, the fits and their certified constants, which the properties below give.
+    reservoir : UniversalReservoir
+        Theorem 38's, for the class of the fitted map. It works in the coordinates z, with inputs scaled to [−1, 1].
+    readout : Readout
+        The selected component, with its certified `distance` from the fitted map.
+    inputs : ndarray
+        The box, of shape (E, 2).
+    T : int or None
+        The horizon, or None for inputs of any length.
+    epsilon : float
+        The error that was asked for.
+    error, worst_input : float and ndarray
+        The largest error that a search found against your function, and the input at whose last step it occurs.
+    ranges : ndarray
+        The least and the largest value that each output was seen to take, of shape (outputs, 2).
+    states : ndarray
+        Some states that your system reached, of shape (n, D).
+    """
+
+    certificate: Certificate
+    reservoir: UniversalReservoir
+    readout: Readout
+    inputs: Array
+    T: int | None
+    epsilon: float
+    error: float
+    worst_input: Array
+    ranges: Array
+    states: Array
+
+    @property
+    def guarantee(self) -> float:
+        """The largest error of any output, at any step of any input in the box. It is at most `epsilon`."""
+        return self.certificate.error_from(self.readout.distance.upper, self._horizon) + self.searched_part
+
+    @property
+    def searched_part(self) -> float:
+        """The part of `guarantee` that comes from the fits' residuals, which are searched and not certified."""
+        return self.certificate.error_from(self.target.residual, self._horizon) + self.certificate.output_residual
+
+    @property
+    def class_guarantee(self) -> float:
+        """Theorem 38's bound for the whole class, times the output's slope. It is infinite if p(N, Γ) > S − P."""
+        with suppress(HypothesisError):
+            return self.certificate.gain * self.reservoir.error_bound(self._horizon)  # type: ignore[arg-type]
+        return math.inf
+
+    @property
+    def class_N(self) -> float:
+        """The N from which on Theorem 38 itself promises `epsilon` for the whole class. It is infinite if none does."""
+        G = self.reservoir.G
+        with suppress(ValueError):
+            allowed = allowed_map_error(G, self.epsilon / (self.certificate.gain or 1e-100), self._horizon)  # type: ignore[arg-type]
+            return float(smallest_N(G.domain, G.M, allowed))
+        return math.inf
+
+    @property
+    def target(self) -> FittedSystem:
+        """The fitted map in z. With `reach`, its `residual` holds on the unit ball only."""
+        return self.certificate.target
+
+    @property
+    def centre(self) -> Array:
+        """The c of the coordinates x = c + axes·z."""
+        return self.certificate.coordinates.centre
+
+    @property
+    def axes(self) -> Array:
+        """Their matrix (D, D). The unit ball of z is the ellipsoid that holds your system's states."""
+        return self.certificate.coordinates.axes
+
+    @property
+    def reach(self) -> float | None:
+        """None if the fit is proved to keep the unit ball. Otherwise the largest ‖z‖ that a search found."""
+        return self.certificate.reach
+
+    @property
+    def M(self) -> float:
+        """The class's Barron constant."""
+        return self.reservoir.G.M
+
+    @property
+    def L(self) -> float:
+        """The Lipschitz constant on the unit ball, which `guarantee` uses."""
+        return self.certificate.L
+
+    @property
+    def P(self) -> float:
+        """The class's bound for the values."""
+        return self.reservoir.G.P
+
+    @property
+    def N(self) -> int:
+        """The reservoir's N."""
+        return self.reservoir.N
+
+    @property
+    def Gamma(self) -> float:
+        """The reservoir's Γ."""
+        return self.reservoir.Gamma
+
+    @property
+    def _horizon(self) -> float:
+        return math.inf if self.T is None else self.T
+
+    def run(self, u: ArrayLike, *, last: bool = False) -> Any:
+        """The reservoir's outputs in your units, from `x_init`. As in `run`, u may be a list of unequal records.
+
+        Parameters
+        ----------
+        u : array_like
+            Inputs (..., T, E) in the box. With one input they may be a plain sequence, or a single number.
+        last : bool
+            Whether to return the outputs of the last step alone.
+
+        Returns
+        -------
+        ndarray or list of ndarray
+            Of shape (..., T, outputs), or (..., outputs) with `last`.
+
+        Raises
+        ------
+        HypothesisError
+            If an input is outside the box, or longer than the horizon.
+        """
+        E = len(self.inputs)
+        scaled: Any = (
+            [*map(self._scaled, records)] if (records := as_records("u", u, E)) else self._scaled(as_inputs(u, E))
+        )
+        z = run(self.reservoir.component(self.readout), scaled, self.reservoir.x_init, last=last)
+        return [*map(self._measured, z)] if isinstance(z, list) else self._measured(z)
+
+    def _scaled(self, u: Array) -> Array:
+        if u.shape[-2] > self._horizon:
+            raise HypothesisError(f"The guarantee holds for T = {self.T} steps, but u has {u.shape[-2]}. Shorten it.")
+        require_memory(
+            "The outputs", math.prod(u.shape[:-1]) * (4 * len(self.inputs) + len(self.centre) + len(self.ranges))
+        )
+        return Box(*self.inputs.T).scaled(u)
+
+    def _measured(self, z: Array) -> Array:
+        rows, y = z.reshape(-1, z.shape[-1]), np.empty((*z.shape[:-1], len(self.ranges)))
+        for first in range(0, len(rows), _CHUNK):
+            y.reshape(len(rows), -1)[first : first + _CHUNK] = self.certificate.output(rows[first : first + _CHUNK])
+        return y
+
+    def _summary(self) -> dict[str, str]:
+        G, R, widest = self.reservoir.G, self.reservoir, np.ptp(self.ranges, axis=1).max()
+        steps = "at every step" if self.T is None else f"for {self.T} steps"
+        share = f", {self.guarantee / widest:.1%} of the output's range" if widest else ""
+        whole = (
+            f"promises {self.class_guarantee:.2g}" if self.class_guarantee < math.inf else "promises nothing at this N"
+        )
+        needs = f"; for ε = {self.epsilon:.3g} it needs N ≥ {self.class_N:.2g}" if self.class_N < math.inf else ""
+        formula = f"{listed(self.centre)} + [{', '.join(map(listed, self.axes))}]·z"
+        held = (
+            "the map keeps ‖z‖ ≤ 1 (certified)"
+            if self.reach is None
+            else f"runs reach ‖z‖ = {self.reach:.2f} (searched)"
+        )
+        inner = "" if self.reach is None else f"; L = {self.L:.5g} for ‖z‖ ≤ 1"
+        return {
+            "Guarantee": f"{self.guarantee:.3g}{share}, {steps} of every input in {Box(*self.inputs.T)}",
+            "Made of": f"{self.guarantee - self.searched_part:.3g} from the component's distance (certified), "
+            f"{self.searched_part:.2g} from the fit's residual (searched)",
+            "Error": f"{self.error:.2g} against your function (searched)",
+            "Whole class": f"Theorem 38 {whole}{needs}",
+            "Coordinates": f"x = {formula if G.domain.D <= _SHOWN_STATES else 'centre + axes·z'}; {held}",
+            "Class": f"M = {G.M:.4g}, L = {G.L:.5g}, P = {G.P:.5g}, S = {G.domain.S:.4g}, p = 2{inner}",
+            "Reservoir": f"N = {R.N:,}, Γ = {R.Gamma:.2g}: 10^{R.covering.log10_size:,.0f} components of "
+            f"{G.domain.D * R.covering.family.nodes:,} hidden nodes",
+        }
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{name:<12} {text}" for name, text in self._summary().items())
+
+    def _repr_html_(self) -> str:
+        left = 'style="text-align: left"'
+        rows = (
+            f"<tr><th {left}>{name}</th><td {left}>{html.escape(text)}</td></tr>"
+            for name, text in self._summary().items()
+        )
+        return f'<table class="table">{"".join(rows)}</table>'

@@ -18,6 +18,7 @@ SECTIONS = {
     "worst_input": "distances.against_random_inputs",
     "filters": "filters.measure",
     "growth": "growth.measure",
+    "imitate": "imitation.measure",
     "design": "design.table",
     "start": "book.start",
     "book": "book.measure",

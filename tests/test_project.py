@@ -31,9 +31,12 @@ def test_the_citation_file_has_this_version_and_its_date():
     assert (cited["version"], cited["date-released"]) == (PROJECT["version"], RELEASE_DATE)
 
 
-def test_the_readmes_example_runs():
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1], names)
+def test_the_readmes_examples_run():
+    first, names = {}, {}
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    for example, scope in zip(examples, (first, names), strict=True):
+        exec(example, scope)
+    assert first["m"].error <= first["m"].guarantee <= 0.02 < first["y"].max()
     assert names["W"].certified and names["error"].upper <= names["R"].error_bound(T=20)
 
 

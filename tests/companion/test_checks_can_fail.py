@@ -240,7 +240,7 @@ NO_ERRORS = re.compile(r"limit|weights against|largest state|size|count|draws|po
 def test_each_check_of_an_approximation_error_has_a_control_that_fails():
     about_errors = {10, 11, 13, 16, 18, 21, 25, 31, 32, 33, 35, 36, 38, 41, 43, 44, 45, 46, 47, 52}
     ids = [id for id, result in RESULTS.items() if result.number in map(str, about_errors)]
-    for id in [*ids, "section-7-3", "book-pendulum", "book-design"]:
+    for id in [*ids, "section-7-3", "book-strata", "book-pendulum", "book-gallery", "book-design"]:
         checks = [
             c for c in RECORD[id]["checks"] if not ({"residual", "expect"} & set(c) or NO_ERRORS.search(c["name"]))
         ]

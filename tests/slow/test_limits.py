@@ -17,8 +17,8 @@ NEED_NO_LIMIT = """
     Rate ReLU Readout Round
     SigSAS TargetClass TooLargeError WorstCase allowed_map_error balanced_cascade covering_number_bound
     filter_error_bound linear_sign_patterns log10_nodes_bound map_error_bound memory_error_bound rate_constant
-    imitate require_holomorphic reservoir_for save scalar_error_bound sign_patterns sinusoid_family smallest_N smallest_order
-    step_cost tail_bound volterra_error_bound
+    require_holomorphic reservoir_for save scalar_error_bound sign_patterns sinusoid_family smallest_N smallest_order
+    Imitation imitate step_cost tail_bound volterra_error_bound
 """
 
 

@@ -62,7 +62,7 @@ def _accuracies(x: Any, T: int | None) -> float:
 
 def _section_3(x: Any) -> float:
     relus = sum(1e-6 * N * Q + 0.002 * Q for N in x.sizes for Q in x.dimensions)
-    return 2 + x.draws * (relus + 3 * _PER_WEIGHT[x.activation] * x.N_sigmoid * 4)
+    return 2 + 1e-5 * sum(x.sizes) + x.draws * (relus + 3 * _PER_WEIGHT[x.activation] * x.N_sigmoid * 4)
 
 
 def _section_4(x: Any) -> float:
@@ -106,7 +106,7 @@ _PAGES: dict[str, Callable[[Any], float]] = {
     "06-cascades": _section_6,
     "07-cost": _cost,
     "07-limits": lambda x: 1 + len(x.radii) * (0.1 if x.domain.Q < 5 else 3),
-    "howto-your-system": lambda x: 9,
+    "howto-your-system": lambda x: 18 + 0.06 / x.epsilon,
     "beyond-small-reservoirs": lambda x: 18 + 0.006 * x.n_known + len(x.fewer_states),
     "appendix-kappa": lambda x: 0.002 * x.draws,
 }

@@ -113,7 +113,9 @@ RESULTS = {
         Result("book-kappa", "κ = 3.6 serves in Propositions 10 and 11", ("lemma-53", "lemma-57")),
         Result("book-notes", "Notes on the text of version 1"),
         Result("book-echo", "A selected component can lack the echo state property"),
-        Result("book-pendulum", "The paper's reservoir follows a fitted pendulum"),
+        Result("book-strata", "Stratified draws converge like 1/N", ("lemma-53", "book-kappa")),
+        Result("book-pendulum", "The paper's reservoir follows a pendulum", ("theorem-38", "book-strata")),
+        Result("book-gallery", "The paper's reservoir follows five more systems", ("theorem-38", "book-strata")),
         Result("book-design", "A small fixed reservoir for a family"),
         Result("book-floor", "A floor under every reservoir with n states"),
     )

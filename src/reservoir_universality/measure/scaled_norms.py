@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..systems.arguments import Array
+from ..systems.directions import leaders_of
 from ..systems.domain import Domain
 from ..systems.sinusoids import Sinusoids
 
@@ -37,14 +38,14 @@ def slopes_of(function: Sinusoids, domain: Domain, secants: bool = False) -> Mat
     reach = domain.dual_norm(function.frequencies)
     amplitudes, omega, phases, reach = function.amplitudes.T[reach > 0], *(a[reach > 0] for a in (*function[1:], reach))
     directions = omega / reach[:, None]
-    _, firsts, groups = np.unique(directions.round(12), axis=0, return_index=True, return_inverse=True)
+    firsts, groups = np.unique(leaders_of(directions * domain.radii), return_inverse=True)
     if len(firsts) > _MOST_DIRECTIONS:
         return None
     A, parts = np.zeros((amplitudes.shape[1], domain.Q)), []
-    sizes, strays = np.linalg.norm(amplitudes, axis=1) * reach, directions - directions[firsts[groups.ravel()]]
+    sizes, strays = np.linalg.norm(amplitudes, axis=1) * reach, directions - directions[firsts[groups]]
     slack = sizes @ ((1 + reach) * (np.linalg.norm(strays, axis=1) + domain.dual_norm(strays) / domain.radii.min()))
     for k, w in enumerate(directions[firsts]):
-        on = groups.ravel() == k
+        on = groups == k
         angles = np.outer(_GRID, reach[on])
         slopes = (
             np.cos(angles / 2 + phases[on]) * np.sinc(angles / (2 * np.pi)) if secants else np.cos(angles + phases[on])

@@ -36,6 +36,15 @@ def along_a_line(rows: Array) -> Array:
     return np.einsum("hq,q->h", rows, _general_position(rows.shape[1]))
 
 
+def leaders_of(rows: Array) -> Indices:
+    """For each row of size about 1, the first of the rows that differ from it by rounding only."""
+    order = along_a_line(rows).argsort(kind="stable")
+    is_first = np.abs(np.diff(rows[order], axis=0, prepend=np.inf)).max(axis=1) > 2.0**-48
+    leaders = np.empty(len(rows), np.int64)
+    leaders[order] = np.minimum.reduceat(order, np.flatnonzero(is_first))[is_first.cumsum() - 1]
+    return leaders
+
+
 class Directions:
     """The layer Aφ(Wz + d), with node h's row of W as `nodes[1, h]` times `rows[table[h]]`.
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..systems.activations import Activation, as_activation
 from ..systems.arguments import Array, HypothesisError, Indices, Seed, count, finite, positive, require_memory
+from ..systems.directions import leaders_of
 from ..systems.domain import ROUNDING, Domain
 from ..systems.immutable import Immutable
 from ..systems.network import Network
@@ -45,6 +46,7 @@ class StepMeasure(Immutable):
     speeds: Array
     amplitudes: Array
     phases: Array
+    _leaders: Indices
 
     def __init__(self, spectrum: Spectrum, domain: Domain) -> None:
         reach = domain.dual_norm(spectrum.frequencies)
@@ -57,7 +59,9 @@ class StepMeasure(Immutable):
         is_linear, phases = reach < _LINEAR, np.arctan2(np.sin(phases), np.cos(phases))
         amplitudes = np.where(is_linear, amplitudes * reach * np.cos(phases) / SLOW, amplitudes)
         reach, phases = np.where(is_linear, SLOW, reach), np.where(is_linear, 0.0, phases)
-        self._set(spectrum=spectrum, domain=domain, directions=np.vstack([directions, -directions]))
+        # Sinusoids of one direction get the very same numbers for it, so that their nodes share a table.
+        leaders = leaders_of((directions := np.vstack([directions, -directions])) * domain.radii)
+        self._set(spectrum=spectrum, domain=domain, directions=directions[leaders], _leaders=leaders)
         # Along either direction, the sinusoid is amplitude·sin(speed·t + phase).
         self._set(speeds=np.tile(reach, 2), amplitudes=np.r_[amplitudes, -amplitudes], phases=np.r_[phases, -phases])
 
@@ -89,9 +93,9 @@ class StepMeasure(Immutable):
 
     def _pieces_in_order(self, N: int) -> tuple[int, Indices]:
         """Into how many pieces to cut each sinusoid's t, so that those of one direction interleave, and their order."""
-        distinct, direction = np.unique(self.directions.round(12), axis=0, return_inverse=True)
-        cuts = max(_PIECES * N // len(direction), 1) if len(distinct) < len(direction) else 1
-        return cuts, (direction.reshape(-1, 1) * cuts + np.arange(cuts)).ravel().argsort(kind="stable")
+        K = len(self._leaders)
+        cuts = max(_PIECES * N // K, 1) if (self._leaders != np.arange(K)).any() else 1
+        return cuts, (self._leaders[:, None] * cuts + np.arange(cuts)).ravel().argsort(kind="stable")
 
 
 def _from_the_whole(masses: Array, N: int, rng: np.random.Generator) -> tuple[Indices, Array]:

@@ -8,12 +8,8 @@ import numpy as np
 from ...measure.constants import MAX_SPLIT_DIMENSION, largest_slope
 from ...measure.filters import filter_error_bound
 from ...measure.scaled_norms import slopes_of
-from ...measure.worst_input import Race, worst_inputs
-from ...systems.arguments import Array
 from ...systems.domain import Domain, norm
-from ...systems.linear import constant_map
 from ...systems.sinusoids import Sinusoids
-from ...systems.system import System
 from ...theory.extension import FittedSystem
 from ...theory.probe import Function, flaw
 from .calls import listed
@@ -22,13 +18,14 @@ from .coordinates import Coordinates
 from .ellipsoid import Ellipsoid, easier_to_certify
 from .fitting import Fit, fit_on_ball
 from .model import Model
-from .obstacles import Escape, Obstacle, TooFine
-from .survey import Survey, simulate
+from .obstacles import Obstacle, TooFine
+from .searches import searched_reach
+from .survey import Survey
 
 SEARCHED_POINTS, SEARCHED_FOR_A_FLOW = 2**17, 2**14
 _FIT_SHARE, _LARGEST_FIT_SHARE = 1 / 16, 0.7  # Of the error that the maps may have.
 _CLOSEST_COMPONENT = 1e-6  # Rounding in a larger network costs more than its nodes gain.
-WIDEST_REACH, _FOR_ERRORS = 0.975, 0.75  # The errors may use this share of the room between the runs and the edge.
+_FOR_ERRORS = 0.75  # The errors may use this share of the room between the runs and the edge of the ball.
 _EASINGS = 2
 
 
@@ -77,14 +74,14 @@ def certify(model: Model, found: Survey, ball: Ellipsoid, epsilon: float, T: flo
             f"coordinates found is L = {L:.5g}."
         )
     if target.P + 2 * fit.residual > 1 - 0.02 * max(1 - L, 0.0) or norm(at.to_z(model.x_init), 2) > 1:
-        reach, target = _reach(model, found, at, target), in_larger_ball(target)
+        reach, target = searched_reach(model, found, at, target, T), in_larger_ball(target)
     return Certificate(at, target, output.function, float(output.residual), L, float(gain), reach)
 
 
 def _fitted_step(model: Model, ball: Ellipsoid, error_in_z: float, epsilon: float, T: float) -> Fit:
     at, steps = ball.coordinates, filter_error_bound(1.0, ball.L, T)
     if (allowed := min(error_in_z, 0.1) / steps) < _CLOSEST_COMPONENT:
-        raise TooFine(ball.L, steps, epsilon, 30 * _CLOSEST_COMPONENT * steps / error_in_z)
+        raise TooFine(ball.L, steps, epsilon, 10 * _CLOSEST_COMPONENT * steps / error_in_z)
     # A small miss in the values can be a larger one in the slopes, and 1 − L has to survive that.
     tolerance = min(_FIT_SHARE * allowed, max(abs(1 - ball.L), 1 / T) / 400)
     searched = SEARCHED_POINTS if model.dt is None else SEARCHED_FOR_A_FLOW
@@ -126,19 +123,3 @@ def _poor_fit(name: str, function: Function, domain: Domain, fit: Fit, model: Mo
         f"No sum of few ridges is close enough to {name} for this error: it is too steep, or varies along too many "
         f"directions. The best fit misses most near {where}."
     )
-
-
-def hardest_inputs(g: System, f: System, start: Array, length: int, rng: np.random.Generator) -> Array:
-    """The finalists of a search of the box for the largest 2-norm between the states of g and f."""
-    race = Race(g, f.select(np.eye(g.D)), start[None], start[None], Domain(g.D, g.E), p=2)
-    return worst_inputs(race, length, 1 / 8, None, rng)[1][:8]
-
-
-def _reach(model: Model, found: Survey, at: Coordinates, target: FittedSystem) -> float:
-    """The fit is searched for the inputs that take it furthest, and the reader's system is run on those."""
-    start, rng = at.to_z(model.x_init), np.random.default_rng(0)
-    inputs = hardest_inputs(target, constant_map(target.domain), start, found.inputs.shape[1], rng)
-    reach = float(max(norm(at.to_z(x), 2).max() for x in (simulate(model, inputs), found.states)))
-    if reach > WIDEST_REACH:
-        raise Escape(inputs)
-    return reach

@@ -12,11 +12,11 @@ from ...systems.arguments import HypothesisError, Seed, TooLargeError, count, fr
 from ...theory.universal import Readout, UniversalReservoir
 from .advice import advice_for
 from .calls import Checked, listed
-from .certificate import hardest_inputs
 from .imitation import Imitation
 from .model import Box, Model
 from .obstacles import Obstacle
 from .plan import Plan, make_plan
+from .searches import hardest_inputs
 from .survey import simulate
 
 MAX_DIMENSION, MAX_OUTPUTS = 24, 100
@@ -110,7 +110,6 @@ def imitate(
 
 
 def _tested(model: Model, plan: Plan, R: UniversalReservoir, W: Readout, rng: np.random.Generator) -> Imitation:
-    """The quick fit stands in for the reader's system during the search, and the system itself judges the finalists."""
     found, certificate = plan.survey, plan.certificate
     finalists = hardest_inputs(certificate.target, R.component(W), R.x_init, found.inputs.shape[1], rng)
     v, states = np.concatenate([found.inputs, finalists]), np.vstack([found.states[1:], *simulate(model, finalists)])

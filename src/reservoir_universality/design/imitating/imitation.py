@@ -13,8 +13,8 @@ from ...systems.arguments import Array, HypothesisError, require_memory
 from ...systems.immutable import Immutable
 from ...systems.records import as_records
 from ...systems.simulation import as_inputs, run
-from ...theory.bounds import allowed_map_error, smallest_N
 from ...theory.extension import FittedSystem
+from ...theory.sizing import reservoir_for
 from ...theory.universal import Readout, UniversalReservoir
 from .calls import listed
 from .certificate import Certificate
@@ -67,23 +67,29 @@ class Imitation(Immutable):
 
     @property
     def searched_part(self) -> float:
-        """The part of `guarantee` that comes from the fits' residuals, which are searched and not certified."""
+        """The part of `guarantee` that comes from the fits' residuals, which are searched and not certified.
+
+        The rest is certified, but rests on them too, and on `reach` if there is one, to keep the states in the ball.
+        """
         return self.certificate.error_from(self.target.residual, self._horizon) + self.certificate.output_residual
 
     @property
     def class_guarantee(self) -> float:
-        """Theorem 38's bound for the whole class, times the output's slope. It is infinite if p(N, Γ) > S − P."""
+        """Theorem 38's bound for the whole class, turned into your units by the same factor as `guarantee`.
+
+        It is infinite if p(N, Γ) > S − P.
+        """
         with suppress(HypothesisError):
             return self.certificate.gain * self.reservoir.error_bound(self._horizon)  # type: ignore[arg-type]
         return math.inf
 
     @property
     def class_N(self) -> float:
-        """The N from which on Theorem 38 itself promises `epsilon` for the whole class. It is infinite if none does."""
-        G = self.reservoir.G
+        """The N that `reservoir_for` needs to bring that bound down to `epsilon`. It is infinite if none does."""
         with suppress(ValueError):
-            allowed = allowed_map_error(G, self.epsilon / (self.certificate.gain or 1e-100), self._horizon)  # type: ignore[arg-type]
-            return float(smallest_N(G.domain, G.M, allowed))
+            return float(
+                reservoir_for(self.reservoir.G, self.epsilon / (self.certificate.gain or 1e-100), self._horizon).N
+            )  # type: ignore[arg-type]
         return math.inf
 
     @property
@@ -183,12 +189,12 @@ class Imitation(Immutable):
         whole = (
             f"promises {self.class_guarantee:.2g}" if self.class_guarantee < math.inf else "promises nothing at this N"
         )
-        needs = f"; for ε = {self.epsilon:.3g} it needs N ≥ {self.class_N:.2g}" if self.class_N < math.inf else ""
+        needs = f"; for ε = {self.epsilon:.3g} it needs N = {self.class_N:.2g}" if self.class_N < math.inf else ""
         formula = f"{listed(self.centre)} + [{', '.join(map(listed, self.axes))}]·z"
         held = (
-            "the map keeps ‖z‖ ≤ 1 (certified)"
+            "the fit keeps ‖z‖ ≤ 1 (certified)"
             if self.reach is None
-            else f"runs reach ‖z‖ = {self.reach:.2f} (searched)"
+            else f"the guarantee needs runs to stay within ‖z‖ = {self.reach:.2f} (searched)"
         )
         inner = "" if self.reach is None else f"; L = {self.L:.5g} for ‖z‖ ≤ 1"
         return {

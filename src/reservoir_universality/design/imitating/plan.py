@@ -1,7 +1,5 @@
 """Find coordinates, a certificate and a component that meet ε, or the obstacle to that."""
 
-import math
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +10,11 @@ from ...systems.domain import norm
 from ...systems.targets import TargetClass
 from ...theory.universal import Readout, UniversalReservoir
 from .calls import UndefinedError
-from .certificate import WIDEST_REACH, Certificate, certify
+from .certificate import Certificate, certify
 from .ellipsoid import Ellipsoid, find_ellipsoid
 from .model import Model
 from .obstacles import Escape, Obstacle, TooFine
+from .searches import WIDEST_REACH
 from .survey import LONGEST_RUN, Survey, lasting_memory, survey
 
 MAX_N, MAX_WEIGHTS = 1_500_000, 80_000_000
@@ -61,7 +60,7 @@ class Plan(NamedTuple):
         """N grows until a component is certified to be close enough."""
         N = max(self.least_N, min(self.least_N / _CHEAP_SHARE, _CHEAP_WEIGHTS / self.weights_per_step), _FIRST_N)
         while True:
-            R, W = self.drawn(min(math.ceil(N), self.largest_N), rng)
+            R, W = self.drawn(min(int(float(f"{1.05 * N:.2g}")), self.largest_N), rng)
             if W.distance.upper <= self.allowed:
                 return R, W
             N = 1.2 * R.N * W.distance.upper / self.allowed
@@ -85,17 +84,21 @@ def make_plan(model: Model, epsilon: float | None, T: float) -> Plan:
 
 def _in_some_ball(model: Model, found: Survey, epsilon: float, T: float) -> Plan:
     """One that the map sends into itself is tried first, since only that proves that the runs stay inside."""
-    is_wide = model.domain.Q > MAX_SPLIT_DIMENSION  # Then both kinds of ball end up much the same.
-    with suppress(UndefinedError, Escape if is_wide else Obstacle):
+    is_wide, first = model.domain.Q > MAX_SPLIT_DIMENSION, None
+    try:
         ball = find_ellipsoid(model, found, T, invariant=True) if found.radius < 1 else None
         if ball and ball.L < 1 and (ball.P < 1 or is_wide):
             return _sized(model, found, ball, epsilon, T)
-    for _ in range(_ESCAPES):
-        try:
-            return _around_runs(model, found, epsilon, T)
-        except Escape as escape:
-            found = survey(model, T, np.concatenate([escape.inputs, found.inputs[-8:]]))
-    return _around_runs(model, found, epsilon, T)
+    except (UndefinedError, Escape):
+        pass
+    except Obstacle as obstacle:
+        if is_wide:  # Both kinds of ball end up much the same.
+            raise
+        first = obstacle
+    try:
+        return _around_runs(model, found, epsilon, T, _ESCAPES)
+    except Obstacle as obstacle:
+        raise first if first and first.epsilon else obstacle from obstacle.__cause__
 
 
 def _default_epsilon(found: Survey) -> float:
@@ -104,7 +107,7 @@ def _default_epsilon(found: Survey) -> float:
     return 0.05 * float(widest)
 
 
-def _around_runs(model: Model, found: Survey, epsilon: float, T: float) -> Plan:
+def _around_runs(model: Model, found: Survey, epsilon: float, T: float, escapes: int) -> Plan:
     try:
         ball = find_ellipsoid(model, found, T, invariant=False)
         if (ball.L >= 1 and T > LONGEST_RUN) or norm(ball.coordinates.to_z(found.states), 2).max() > WIDEST_REACH:
@@ -113,6 +116,10 @@ def _around_runs(model: Model, found: Survey, epsilon: float, T: float) -> Plan:
                 "(Definition 39) or stretches little enough. That asks for more than that the system forgets."
             )
         return _sized(model, found, ball, epsilon, T)
+    except Escape as escape:
+        if not escapes:
+            raise
+        return _around_runs(model, survey(model, T, escape.inputs), epsilon, T, escapes - 1)
     except UndefinedError as error:
         raise Obstacle(
             f"{error} No run was seen to go there, but the best ellipsoid found around the runs does, and the function "

@@ -73,7 +73,7 @@ def _described(model: Model, v: Array) -> str:
 
 
 def survey(model: Model, T: float, more: Array | None = None) -> Survey:
-    """Short runs, and then runs that outlast the memory. `more` are further inputs of length T."""
+    """Short runs, and then runs that outlast the memory. `more` are further inputs, which set the length."""
     rng, E = np.random.default_rng(0), model.domain.E
     model.step.require_repeatable(np.tile(model.x_init, (3, 1)), model.box.unscaled(np.outer([-1, 0, 1], np.ones(E))))
     first = _surveyed(model, _probes(E, int(min(T, _FIRST_RUN)), rng), rng)
@@ -159,7 +159,7 @@ def lasting_memory(model: Model, found: Survey) -> str | None:
         pairs = going[:, None], np.column_stack(np.divmod(apart[going].argmax(axis=1), x.shape[1]))
         starts, x = starts[pairs], runs[:, -1].reshape(x.shape)[pairs]
         v, gaps = v[going], np.column_stack([gaps, apart.max(axis=1)])[going]
-    if not (lasts := gaps[:, -1] > 0.9 * gaps[:, :-1].min(axis=1)).any():
+    if not (lasts := (gaps[:, -4:] > (1 - 1e-6) * gaps[:, -5:-1]).any(axis=1)).any():  # A steady fall may be slow.
         return None
     (first, second), (first_end, second_end) = starts[pair := lasts.argmax()], x[pair]
     return (

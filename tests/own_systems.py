@@ -31,6 +31,9 @@ FORGETFUL = {
     "Duffing": system(lambda x, u: [x[1], -0.6 * x[1] - x[0] - 0.5 * x[0] ** 3 + u], [(-0.3, 0.3)], [0, 0], dt=0.05),
     "NARMA-2": system(lambda x, u: [0.4 * x[0] + 0.4 * x[0] * x[1] + 0.6 * u**3 + 0.1, x[0]], [(0, 0.5)], [0, 0]),
     "two tanks": system(tanks, [(0.3, 0.6)], [0.8, 1.2], dt=0.5),
+    "tanks, nearly empty": system(
+        lambda x, u: x + 0.1 * (np.r_[u * 2, x[0] ** 0.5] - x**0.5), [(0.2, 0.6)], [0.5, 0.5]
+    ),
     "non-normal": system(lambda x, u: [0.8 * x[0] + 5 * x[1], 0.7 * x[1] + u], [(-1, 1)], [0, 0]),
     "three tanh units": leaky_network(3, 0),
     "ten tanh units": leaky_network(10, 0),

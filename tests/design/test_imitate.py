@@ -39,6 +39,17 @@ def test_a_run_that_creeps_away_late_gets_no_guarantee(monkeypatch):
         ru.imitate(lambda x, u: 0.9998 * x + 0.0002 * u, (-1, 1), 0, epsilon=0.005, vectorized=True)
 
 
+def test_a_slow_approach_to_rest_is_covered():
+    m = ru.imitate(lambda x, u: x + 0.02 * (u - x**2), (0.01, 1), 1, rng=0, vectorized=True)
+    assert abs(m.run([0.01] * 9000, last=True)[0] - 0.1) <= m.guarantee < 0.05
+
+
+def test_an_input_of_zero_is_looked_at(monkeypatch):
+    monkeypatch.setattr(imitate, "advice_for", lambda *_: "")
+    with pytest.raises(ru.HypothesisError, match=r"u = \[0\]"):
+        ru.imitate(lambda x, u: 0.5 * x + np.where(u != 0, u + 0.5, 0), (-1, 1.5), 0, vectorized=True)
+
+
 def test_it_prints_its_figures_and_their_evidence(narma):
     for text in (repr(narma), narma._repr_html_()):
         parts = [f"{narma.guarantee:.3g}", f"N = {narma.N:,}", "M = ", "L = ", "P = ", "Γ = ", "searched", "Theorem 38"]
@@ -50,6 +61,7 @@ def test_run_takes_what_people_type_and_refuses_the_rest(narma):
     assert narma.run([0, 0.5, 0]) == pytest.approx(y) and narma.run(0) == pytest.approx(y[:1])
     assert narma.run([[0, 0.5], [0, 0.5, 0]]) == [pytest.approx(y[:2]), pytest.approx(y)]
     assert narma.run([[0, 0.5], [0, 0.5, 0]], last=True) == pytest.approx(y[1:]) and narma.run([]).shape == (0, 2)
+    assert narma.run([[0, 0.5]] * 3) == pytest.approx(np.array([y[:2]] * 3))
     with pytest.raises(ru.HypothesisError, match=r"outside it, with 0.5001 at index \(1, 0\)"):
         narma.run([0.2, 0.5001])
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import reservoir_universality as ru
-from reservoir_universality.measure.constants import certified_L, certified_P
+from reservoir_universality.measure.constants import Slabs, certified_L, certified_P, largest_slope
 from reservoir_universality.measure.directionwise import directionwise_bound
 from reservoir_universality.measure.scaled_norms import size_bound, slope_bound
 from reservoir_universality.systems.sinusoids import Sinusoids
@@ -35,6 +35,12 @@ def test_the_bounds_hold_and_are_tight_in_few_dimensions(D, E, S, I):
     function, slack = Sinusoids(g.amplitudes, g.frequencies, g.phases), 1.02 if D + E <= 4 else 2.5
     assert L <= certified_L(g) <= min(slack * L, slope_bound(function, domain))
     assert P <= certified_P(g) <= min(slack * P, size_bound(function, domain))
+
+
+def test_the_slope_is_bounded_within_slabs_alone():
+    sine = Sinusoids(np.eye(2)[:, :1], np.array([[2.0, 2.0]]), np.zeros(1))
+    within = Slabs(np.array([[1.0, 1.0]]), np.array([0.5]), np.array([0.7]))
+    assert 8**0.5 * np.cos(1) <= largest_slope(sine, ru.Domain(2, 0, p=2), within) <= 1.02 * 8**0.5 * np.cos(1)
 
 
 def test_a_short_time_step_is_certified_close_to_its_true_L():

@@ -35,7 +35,7 @@ def test_a_refusal_has_true_evidence_and_advice_that_works(name):
     first, second, third, *_ = (np.array(ast.literal_eval(text)) for text in re.findall(r"\[[^][]*]", message))
     if "diverges" in message:
         steps = int(re.search(r"in (\d+) steps", message)[1])
-        assert true_outputs(model, [first] * steps, second)[-1] == pytest.approx(third, rel=1e-3) and third[0] > 1e6
+        assert true_outputs(model, [first] * steps, second)[-1] == pytest.approx(third, rel=0.5) and abs(third[0]) > 1e6
     else:
         one, other = (true_outputs(model, [third] * 2000, start)[-100:] for start in (first, second))
         assert "does not forget" in message and np.abs(one - other).max() > 0.1

@@ -97,7 +97,9 @@ def fit_readout(
     samples = max(16_000, 8 * reservoir.D) if samples is None else samples
     require_room_to_fit(steps_for(samples, T), reservoir.D, len(targets) * domain.D)
     u = training_inputs(domain, samples, T, np.random.default_rng(rng))
-    W = fit_arrays(run(reservoir, u), responses(targets, u), washout, max_norm, method, domain.D)
+    W = fit_arrays(
+        run(reservoir, u), finite("The targets' states", responses(targets, u)), washout, max_norm, method, domain.D
+    )
     return W.reshape(len(targets), domain.D, -1) if isinstance(g, Sequence) else W
 
 

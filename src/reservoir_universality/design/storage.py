@@ -42,7 +42,7 @@ from .families import FAMILIES, TargetFamily, sinusoid_family
 from .floor import Floor
 from .format_1 import read_format_1
 from .imitating.certificate import Certificate
-from .imitating.coordinates import Coordinates
+from .imitating.coordinates import Coordinates, Region
 from .imitating.imitation import Imitation
 from .polynomials import PolynomialFeatures
 from .search import WorstCase
@@ -73,7 +73,7 @@ _MAKERS: dict[str, Callable[..., Any]] = {
         *(TargetClass, Distance, Rate, StepMeasure, Steps, Family, Groups, Grid, Covering, FittedSystem, Readout),
         *filter(is_ours, Sigmoid.__subclasses__()),
         *(UniversalReservoir, Cost, Floor, PolynomialFeatures, WorstCase, Round, SplineReservoir, Splines),
-        *(Imitation, Certificate, Coordinates, Sinusoids),
+        *(Imitation, Certificate, Coordinates, Region, Sinusoids),
     )
 } | {
     Concatenation.__name__: concatenate,
@@ -127,6 +127,8 @@ def save(path: str | os.PathLike[str], item: object, *, overwrite: bool = False)
     ...     np.load(f"{folder}/f.npz")["A"]
     array([[2.]])
     """
+    if not isinstance(path, str | os.PathLike):
+        raise ValueError(f"The path comes first, as in save(path, item), but it is a {type(path).__name__}.")
     arrays: dict[str, Any] = {}
     structure = json.dumps(_describe(item, "", arrays, is_argument=False)).encode()
     require_memory("Loading this file again", _floats_to_load(sum(array.nbytes for array in arrays.values())))

@@ -7,6 +7,7 @@ bounds must therefore be exact to first order on a box, and are refined until th
 import itertools
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +21,21 @@ from .scaled_norms import size_bound, slope_bound
 
 _RTOL, _SHARE_OF_GAP, _FINEST = 0.002, 0.03, 1e-6
 _MAX_BOXES = 100_000
-MAX_SPLIT_DIMENSION, _MAX_WORK = 6, 5e7
+MAX_SPLIT_DIMENSION, _MAX_WORK, _OVERTIME = 6, 5e7, 4
 _ROUNDING = 1 + 1e-12
+
+
+class Slabs(NamedTuple):
+    """The points y with low ≤ normals·y ≤ high."""
+
+    normals: Array  # (m, Q)
+    low: Array
+    high: Array
+
+    def meet(self, centre: Array, radius: Array) -> np.ndarray:
+        """Whether each box meets every slab."""
+        middle, half = centre @ self.normals.T, radius @ np.abs(self.normals).T + 1e-12
+        return np.asarray(((middle + half >= self.low) & (middle - half <= self.high)).all(axis=1))
 
 
 def certified_L(g: SinusoidSystem) -> float:
@@ -60,8 +74,8 @@ def _corners(dimension: int) -> Array:
     return np.array(list(itertools.product((1.0, -1.0), repeat=dimension)))
 
 
-def largest_slope(function: Sinusoids, domain: Domain) -> float:
-    """A bound for the 2-norm of the Jacobian in the state.
+def largest_slope(function: Sinusoids, domain: Domain, within: Slabs | None = None) -> float:
+    """A bound for the 2-norm of the Jacobian in the state, on the domain or on its part `within` some slabs.
 
     On a box, each entry lies near a plane. The norm of the planes' matrix is convex, so it is largest at a corner.
     """
@@ -80,7 +94,9 @@ def largest_slope(function: Sinusoids, domain: Domain) -> float:
 
     bends = norm(entries.amplitudes.T, 2) @ np.abs(omega) * domain.radii
     cost = len(phases) * 4 + 2**Q * entries.amplitudes.shape[0] * 16
-    return _branch(on_boxes, lambda y: norms(entries(y)), slope_bound(function, domain), 1.0, domain, bends, cost)
+    return _branch(
+        on_boxes, lambda y: norms(entries(y)), slope_bound(function, domain), 1.0, domain, bends, cost, within
+    )
 
 
 def _largest_size(function: Sinusoids, domain: Domain) -> float:
@@ -114,13 +130,20 @@ def _branch(
     domain: Domain,
     bends: Array,
     cost: int,
+    within: Slabs | None = None,
 ) -> float:
     """Improve a `known` bound by halving boxes, the highest first, along the axis with the most bend for its width."""
     if domain.Q > MAX_SPLIT_DIMENSION:
         return known
     centre, radius, upper = np.zeros((1, domain.Q)), domain.radii[None], np.array([known])
-    lower, closed, affordable = at_points(np.hstack(domain.sample(256, 0, surface=True))).max(), 0.0, _MAX_WORK / cost
-    while affordable > 0:
+    slabs = within or Slabs(np.zeros((0, domain.Q)), np.zeros(0), np.zeros(0))
+
+    def highest(points: Array, least: float) -> float:
+        return at_points(points[slabs.meet(points, 0 * points)]).max(initial=least)
+
+    lower, closed, affordable = highest(np.hstack(domain.sample(256, 0, surface=True)), 0.0), 0.0, _MAX_WORK / cost
+    # Work goes on beyond the budget while the bound has lost most of the gap that the truth seems to leave.
+    while affordable > (-_OVERTIME * _MAX_WORK / cost if lower < limit < 2 * upper.max(initial=0.0) - lower else 0):
         is_open = upper > lower + np.clip(_SHARE_OF_GAP * abs(limit - lower), _FINEST * lower, _RTOL * lower)
         closed = upper.max(initial=closed, where=~is_open)
         order = np.flatnonzero(is_open)[np.argsort(-upper[is_open], kind="stable")]
@@ -134,10 +157,10 @@ def _branch(
             np.tile(radius[chosen] - move, (2, 1)),
         )
         nearest = np.maximum(np.abs(centres) - radii, 0.0) / _ROUNDING
-        meets = (into_domain(nearest, domain) == nearest).all(axis=1)
+        meets = (into_domain(nearest, domain) == nearest).all(axis=1) & slabs.meet(centres, radii)
         centres, radii, affordable = centres[meets], radii[meets], affordable - len(centres)
         uppers = np.fmin(on_boxes(centres, radii * _ROUNDING) * _ROUNDING, np.tile(upper[chosen], 2)[meets])
-        lower = at_points(into_domain(centres[np.argsort(-uppers)[:64]], domain)).max(initial=lower)
+        lower = highest(into_domain(centres[np.argsort(-uppers)[:64]], domain), lower)
         centre, radius = np.vstack([centre[waiting], centres]), np.vstack([radius[waiting], radii])
         upper = np.r_[upper[waiting], uppers]
     return float(upper.max(initial=closed))

@@ -19,6 +19,8 @@ def as_inputs(u: ArrayLike, E: int) -> Array:
     inputs = finite("u", u)
     if inputs.ndim <= 1 and E == 1:
         return inputs.reshape(-1, 1)
+    if E == 1 and inputs.ndim == 2 and inputs.shape[1] > 1 and isinstance(u, list | tuple):
+        return inputs[..., None]  # Plain records, whose lengths happen to agree.
     if inputs.ndim < 2 or inputs.shape[-1] != E:
         raise ValueError(
             f"u must have shape (T, E) or (n, T, E) with E = {E}, but its shape is {inputs.shape}. "

@@ -17,6 +17,7 @@ from ..systems.targets import SLOW
 
 _SPACING = np.pi / 2  # Of the harmonics along a direction: their period is twice the domain's width.
 _HARMONICS = (3, 4, 6, 9, 13, 19, 28, 42, 64)
+_FIRST_HARMONICS = (9, 28)
 _MAX_FEATURES, _MAX_DIRECTIONS = 900, 64
 _CANDIDATES, _TURNS, _PATIENCE = 128, 12, 4
 _REGULAR = 1e-13  # Keeps the normal equations definite.
@@ -118,9 +119,12 @@ class Pursuit:
         self._hints = np.vstack(hints)
         linear = Solution(Ridges(np.zeros((0, domain.Q)), _HARMONICS[0]), samples, 0.0)
         self.best = Solution(linear.ridges, samples, 0.05 * tolerance / max(linear.miss, tolerance))
-        if linear.miss > tolerance:  # One set may explain nearly all, and a greedy start would only blur it.
-            whole = min((self.best.refitted(Ridges(self._unit(some), 9)) for some in hints), key=lambda x: x.loss)
-            self.best = whole if whole.loss < 1e-3 * linear.loss else self.best
+        for harmonics in _FIRST_HARMONICS if linear.miss > tolerance else ():  # A greedy start blurs a set that serves.
+            shapes = (Ridges(self._unit(some), harmonics) for some in hints)
+            tried = [self.best.refitted(shape) for shape in shapes if 3 * shape.features <= len(samples.points)]
+            if (whole := min(tried, key=lambda each: each.loss, default=linear)).loss < 1e-3 * linear.loss:
+                self.best = whole
+                break
 
     def learn(self, more: Samples) -> None:
         self.best = self._turned(Solution(self.best.ridges, self.best.samples.joined(more), self.best.penalty))
@@ -135,7 +139,7 @@ class Pursuit:
                 return False
             finer = Ridges(directions, min((n for n in _HARMONICS if n > harmonics), default=harmonics))
             tried = self.best.refitted(finer) if finer.features <= _MAX_FEATURES else self.best
-            if tried.loss < 0.6 * self.best.loss:
+            if tried.loss < 0.75 * self.best.loss:
                 self.best = tried
             else:
                 self.best = self.best.refitted(Ridges(np.vstack([directions, self._promising()]), harmonics))

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .model import Box, Model
-from .obstacles import Divergence, Obstacle
+from .obstacles import LastingMemory, Obstacle
 from .plan import make_plan
 
 _QUICK, _SLOW = 6, 12  # Up to these D + E, a try takes about a second, and about ten.
+_MAX_CALLS = 4_000_000  # Of the reader's functions, after which no more is tried.
 _MARGIN = 2  # On N, so that advice does not rest on a lucky draw.
 
 
@@ -26,10 +27,12 @@ def advice_for(obstacle: Obstacle, model: Model, epsilon: float | None, T: float
     """The first change that serves. It must guarantee more than the output's range alone would."""
     if model.domain.Q > _SLOW:
         return ""
-    horizons, shares = ((50, 20, 5, 2, 1), (0.5, 0.2)) if model.domain.Q <= _QUICK else ((5,), (0.2,))
+    horizons, shares = ((50, 20, 5, 2, 1), (0.7, 0.4, 0.2)) if model.domain.Q <= _QUICK else ((5,), (0.2,))
     shorter = [_Change(f"T={steps}", model, epsilon, steps) for steps in horizons if steps < T]
     looser, narrower = _looser(obstacle, model, T), _narrower(model, epsilon, T, shares)
-    for change in [*narrower, *shorter] if isinstance(obstacle, Divergence) else [*looser, *shorter, *narrower]:
+    for change in [*shorter, *narrower] if isinstance(obstacle, LastingMemory) else [*looser, *narrower, *shorter]:
+        if model.progress.n > _MAX_CALLS:
+            return ""
         model.progress.set_postfix_str(f"refused; trying {change.words}", refresh=False)
         try:
             plan = make_plan(*change[1:])

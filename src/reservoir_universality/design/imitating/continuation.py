@@ -14,8 +14,8 @@ _SPEEDS = np.pi / 3 * np.arange(1, 9)
 _SHARES = (0.0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.7, 1.0)
 
 
-def in_larger_ball(g: FittedSystem) -> FittedSystem:
-    """g must begin with the slow terms of its linear part, one for each state. The residual stays the unit ball's.
+def in_larger_ball(g: SinusoidSystem, residual: float) -> FittedSystem:
+    """g must begin with the slow terms of its linear part, one for each state. The residual stays where it was.
 
     Only the linear part is unbounded. A share of it goes to sinusoids that equal it on the unit ball, and turn back
     beyond. With all of it gone, a large enough ball serves. M grows with share and radius, so both are kept low.
@@ -37,4 +37,4 @@ def in_larger_ball(g: FittedSystem) -> FittedSystem:
         edge = np.hstack(domain.sample(1000, 0, surface=True))
         share = next((share for share in _SHARES if norm(with_share(share)(edge), 2).max() < 0.99 * domain.S), None)
         if share is not None and certified_P(SinusoidSystem(domain, *with_share(share))) < 0.999 * domain.S:
-            return FittedSystem(domain, *with_share(share), g.residual + share * miss)
+            return FittedSystem(domain, *with_share(share), residual + share * miss)

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...measure.constants import MAX_SPLIT_DIMENSION
 from ...measure.scaled_norms import Matrices
 from ...systems.arguments import Array
 from ...systems.domain import Domain, into_domain, norm
 from .calls import UndefinedError
-from .coordinates import Coordinates
+from .coordinates import Coordinates, Region
 from .costs import Cost, Linearisation, Move, Relaxation
 from .model import Model
 from .survey import Survey
@@ -21,11 +22,12 @@ _ROUNDS, _WIDEST_MOVE, _NARROWEST_MOVE, _CLIMB = 30, 0.4, 0.01, 0.25
 
 
 class Ellipsoid(NamedTuple):
-    """Coordinates, with the largest slope and size that were met on their ball."""
+    """A region, with the largest slope and size that were met on it, and the state with that slope."""
 
-    coordinates: Coordinates
+    region: Region
     L: float
     P: float
+    steepest: Array
 
 
 def _first_guess(found: Survey) -> Coordinates:
@@ -77,30 +79,36 @@ def _uphill(points: Array, rise: Array, length: float | Array, domain: Domain) -
 
 
 def find_ellipsoid(model: Model, found: Survey, T: float, invariant: bool) -> Ellipsoid:
-    """The best of the rounds. Unless it is to be `invariant`, the ball need only hold the states that were met."""
+    """The best of the rounds. Unless it is to be `invariant`, the ball need only hold the states that were met.
+
+    It is then cut to a box around those, where that can be certified. So the norm is free to suit the map.
+    """
     model.report("finding coordinates")
     domain, rng, at = model.domain, np.random.default_rng(0), _first_guess(found)
+    is_cut = not invariant and domain.Q <= MAX_SPLIT_DIMENSION
+    limits = found.limits if is_cut else np.outer([-np.inf, np.inf], np.ones(domain.D))
+    found = found._replace(walls=found.walls[:0]) if is_cut else found
     origin, shift, stretch = at, np.zeros(domain.D), np.eye(domain.D)
     climbers, trust = np.zeros((0, domain.Q)), _WIDEST_MOVE
     rounds: list[tuple[float, Ellipsoid]] = []
     for _ in range(_ROUNDS):
+        region, points = Region(at, limits), np.vstack([_fresh_points(domain, rng), climbers])
+        confined = region.confined(points) if is_cut else points
         try:
-            local = Linearisation.of(at.state_map(model), np.vstack([_fresh_points(domain, rng), climbers]))
-        except UndefinedError as error:  # The ball has left the region in which the function has a value.
+            local = Linearisation.of(at.state_map(model), confined)
+        except UndefinedError as error:  # The ball has left the states at which the function has a value.
             if rounds:
                 shift, stretch, trust = shift / 2, (stretch + np.eye(domain.D)) / 2, trust / 2
             else:
                 stretch = 0.85 * stretch
             at, failure = origin.moved(shift, stretch), error
             continue
-        cost, L, P = (
-            Cost(at, found, T, local, local if invariant else None),
-            local.slopes.max(),
-            norm(local.values, 2).max(),
-        )
+        moves = (confined == points)[:, : domain.D].all(axis=1, keepdims=True)  # A point on a limit stays there.
+        cost = Cost(at, found, T, local._replace(bends=local.bends * moves), local if invariant else None)
         now, hoped, move = cost.minimised(trust, 30)
         trust = trust / 2 if rounds and now > rounds[-1][0] else min(1.2 * trust, _WIDEST_MOVE)
-        rounds.append((now, Ellipsoid(at, L, P)))
+        steepest = at.to_x(confined[local.slopes.argmax(), : domain.D])
+        rounds.append((now, Ellipsoid(region, local.slopes.max(), norm(local.values, 2).max(), steepest)))
         if len(rounds) > 2 and (trust < _NARROWEST_MOVE or hoped > now - 0.02):
             break
         origin, shift, stretch = at, move.shift, move.stretch
@@ -112,6 +120,6 @@ def find_ellipsoid(model: Model, found: Survey, T: float, invariant: bool) -> El
 
 def easier_to_certify(ball: Ellipsoid, matrices: Matrices, found: Survey, T: float) -> Ellipsoid:
     """In many dimensions L is proved for all ridges at their worst at once, and other coordinates may suit that."""
-    move = Cost(ball.coordinates, found, T, Relaxation(matrices), None).minimised(2.0, 400)[2]
-    L = Relaxation(matrices).L(move, 1e-6).value
-    return Ellipsoid(ball.coordinates.moved(move.shift, move.stretch), L, ball.P)
+    move = Cost(ball.region.at, found, T, Relaxation(matrices), None).minimised(2.0, 400)[2]
+    region = ball.region._replace(at=ball.region.at.moved(move.shift, move.stretch))
+    return ball._replace(region=region, L=Relaxation(matrices).L(move, 1e-6).value)

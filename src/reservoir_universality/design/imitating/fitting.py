@@ -1,4 +1,4 @@
-"""Fit a reader's map on the unit ball of some coordinates, and search for where the fit misses most."""
+"""Fit a reader's map on a region, and search for where the fit misses most."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from ...systems.domain import Domain, into_domain, norm, norm_gradient
 from ...systems.sinusoids import Sinusoids
 from ...theory.probe import Function, climb, linearised
 from ...theory.pursuit import Pursuit, Samples, Solution
+from .coordinates import Region
 
 _QUICK_LOOK, _LOOKS, _CHUNK, _LEARNED = 2048, 5, 2048, 128
 
@@ -21,16 +22,18 @@ class Fit(NamedTuple):
     worst: Array
 
 
-def fit_on_ball(function: Function, domain: Domain, tolerance: float, axes: Array, mix: Array, searched: int) -> Fit:
+def fit_on(
+    region: Region, function: Function, domain: Domain, tolerance: float, mix: Array, searched: int, off: Array
+) -> Fit:
     """The fit aims at the tolerance, and may miss it. Its last search climbs from the worst of `searched` points.
 
-    Only inputs in the box [−1, 1]^E count. `axes` gives the reader's states from z, and `mix` the reader's outputs from
-    the function's. A model is often simple in those, so they suggest directions.
+    `mix` gives the reader's outputs from the function's. A model is often simple in those and in its own states, so
+    they suggest directions. `off` is the input nearest to zero, which models like to treat apart.
     """
     rng = np.random.default_rng(0)
 
     def at(points: Array) -> Samples:
-        return Samples(in_box := np.clip(points, -1.0, 1.0), function(in_box))
+        return Samples(inside := region.confined(points), function(inside))
 
     def sample(n: int, directions: Array) -> Samples:
         return at(_points(domain, n, directions, rng))
@@ -42,12 +45,13 @@ def fit_on_ball(function: Function, domain: Domain, tolerance: float, axes: Arra
             return np.concatenate([fit.misses(at(some)) for some in np.array_split(points, 1 + len(points) // _CHUNK)])
 
         points = np.vstack([_points(domain, n, fit.ridges.directions, rng), fit.samples.points])
+        points[:n:32, domain.D :] = off
         climbed, heights = climb(misses, points, found := misses(points), domain)
         return np.vstack(
             [points[np.argsort(found)[-_LEARNED:]], climbed[np.argsort(heights)[::-32][::-1]]]
         ), heights.max()
 
-    hints = _hints(function, domain, axes, mix, rng)
+    hints = _hints(region, function, domain, mix, rng)
     pursuit = Pursuit(sample(200 * domain.Q, np.vstack(hints)), domain, hints, tolerance / 2)
     for looks_left in reversed(range(_LOOKS)):
         can_improve = pursuit.grow(sample) and looks_left
@@ -57,7 +61,7 @@ def fit_on_ball(function: Function, domain: Domain, tolerance: float, axes: Arra
             if residual <= tolerance or not can_improve:
                 break
         pursuit.learn(at(points))
-    return Fit(pursuit.best.sinusoids(domain), float(residual), np.clip(points[-1], -1.0, 1.0))
+    return Fit(pursuit.best.sinusoids(domain), float(residual), region.confined(points)[-1])
 
 
 def _points(domain: Domain, n: int, directions: Array, rng: np.random.Generator) -> Array:
@@ -72,9 +76,9 @@ def _points(domain: Domain, n: int, directions: Array, rng: np.random.Generator)
     return into_domain(points, domain)
 
 
-def _hints(function: Function, domain: Domain, axes: Array, mix: Array, rng: np.random.Generator) -> list[Array]:
+def _hints(region: Region, function: Function, domain: Domain, mix: Array, rng: np.random.Generator) -> list[Array]:
     """The reader's states and inputs; the direction in which each output's gradient varies most; and the next."""
-    gradients = mix @ linearised(function, np.hstack(domain.sample(8 * domain.Q, rng)).clip(-1, 1))[1]
+    gradients = mix @ linearised(function, region.confined(np.hstack(domain.sample(8 * domain.Q, rng))))[1]
     varying = np.linalg.svd((gradients - gradients.mean(axis=0)).swapaxes(0, 1), full_matrices=False)[2][:, :2]
-    plain = np.vstack([np.pad(axes, [(0, 0), (0, domain.E)]), np.eye(domain.Q)[domain.D :]])
+    plain = np.vstack([np.pad(region.at.axes, [(0, 0), (0, domain.E)]), np.eye(domain.Q)[domain.D :]])
     return [plain / norm(plain, 2)[:, None], *varying.swapaxes(0, 1)[:, : domain.Q]]

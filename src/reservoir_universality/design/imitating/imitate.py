@@ -122,8 +122,8 @@ def _tested(model: Model, plan: Plan, R: UniversalReservoir, W: Readout, rng: np
     )
     if m.error > m.guarantee:
         raise HypothesisError(
-            f"An input gives the error {m.error:.3g}, but the fit allows {m.guarantee:.3g}. So step or output has a "
-            f"narrow feature that the search for the fit's residual missed, on the way to x = "
+            f"An input gives the error {m.error:.3g}, but the fit allows {m.guarantee:.3g}. So step or output is "
+            f"rarely random, or has a narrow feature that the search for the fit's residual missed, on the way to x = "
             f"{listed(states[misses.max(axis=1).argmax()])}."
         )
     return m

@@ -87,25 +87,29 @@ class Imitation(Immutable):
     def class_N(self) -> float:
         """The N that `reservoir_for` needs to bring that bound down to `epsilon`. It is infinite if none does."""
         with suppress(ValueError):
-            return float(
-                reservoir_for(self.reservoir.G, self.epsilon / (self.certificate.gain or 1e-100), self._horizon).N
-            )  # type: ignore[arg-type]
+            error = self.epsilon / (self.certificate.gain or 1e-100)
+            return float(reservoir_for(self.reservoir.G, error, self._horizon).N)  # type: ignore[arg-type]
         return math.inf
 
     @property
     def target(self) -> FittedSystem:
-        """The fitted map in z. With `reach`, its `residual` holds on the unit ball only."""
+        """The fitted map in z. With `reach`, its `residual` holds only on the unit ball, within `limits`."""
         return self.certificate.target
 
     @property
     def centre(self) -> Array:
         """The c of the coordinates x = c + axes·z."""
-        return self.certificate.coordinates.centre
+        return self.certificate.region.at.centre
 
     @property
     def axes(self) -> Array:
         """Their matrix (D, D). The unit ball of z is the ellipsoid that holds your system's states."""
-        return self.certificate.coordinates.axes
+        return self.certificate.region.at.axes
+
+    @property
+    def limits(self) -> Array:
+        """The least and the largest value (D, 2) of each state on which the guarantee counts. They may be infinite."""
+        return self.certificate.region.limits.T
 
     @property
     def reach(self) -> float | None:
@@ -119,7 +123,7 @@ class Imitation(Immutable):
 
     @property
     def L(self) -> float:
-        """The Lipschitz constant on the unit ball, which `guarantee` uses."""
+        """The Lipschitz constant on the unit ball within `limits`, which `guarantee` uses."""
         return self.certificate.L
 
     @property
@@ -194,9 +198,9 @@ class Imitation(Immutable):
         held = (
             "the fit keeps ‖z‖ ≤ 1 (certified)"
             if self.reach is None
-            else f"the guarantee needs runs to stay within ‖z‖ = {self.reach:.2f} (searched)"
+            else f"the guarantee rests on how far the runs go, ‖z‖ ≤ {self.reach:.2f} (searched)"
         )
-        inner = "" if self.reach is None else f"; L = {self.L:.5g} for ‖z‖ ≤ 1"
+        inner = "" if self.reach is None else f"; L = {self.L:.5g} around the runs"
         return {
             "Guarantee": f"{self.guarantee:.3g}{share}, {steps} of every input in {Box(*self.inputs.T)}",
             "Made of": f"{self.guarantee - self.searched_part:.3g} from the component's distance (certified), "

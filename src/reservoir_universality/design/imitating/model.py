@@ -11,8 +11,8 @@ from ...systems.arguments import Array, HypothesisError, finite
 from ...systems.domain import Domain
 from .calls import Checked, UndefinedError, listed
 
-_INTEGRATION_ERROR = 1e-9
-_MAX_SLOPES = 3000  # For one time step.
+_INTEGRATION_ERROR = 1e-7
+_MAX_SLOPES = 1000  # For one time step.
 
 
 class Box(NamedTuple):
@@ -34,7 +34,8 @@ class Box(NamedTuple):
         return cls(*ends.T.copy())
 
     def unscaled(self, v: Array) -> Array:
-        return np.clip((self.low * (1 - v) + self.high * (1 + v)) / 2, self.low, self.high)
+        u = (self.low * (1 - v) + self.high * (1 + v)) / 2
+        return np.clip(u * (np.abs(u) > 2.0**-50 * (self.high - self.low)), self.low, self.high)  # Zero stays zero.
 
     def scaled(self, u: Array) -> Array:
         """Refuses inputs outside the box, unless only rounding to float32 put them there."""
@@ -92,7 +93,7 @@ class Model:
 
     def _flow(self, x: Array, u: Array, dt: float) -> Array:
         """All points as one equation, so that they share the integrator's steps, and their differences are smooth."""
-        from scipy.integrate import DOP853
+        from scipy.integrate import RK45
 
         failures: list[UndefinedError] = []
 
@@ -108,7 +109,7 @@ class Model:
         sizes = self._sizes = np.maximum(self._sizes, (1e-3 * np.abs(x) + dt * np.abs(first)).max(axis=0))
         atol = _INTEGRATION_ERROR * np.tile(np.where(sizes > 0, sizes, sizes.max() or 1.0), len(x))
         with np.errstate(all="ignore"):
-            solver = DOP853(slope, 0.0, np.zeros(x.size), dt, rtol=_INTEGRATION_ERROR, atol=atol, first_step=dt)
+            solver = RK45(slope, 0.0, np.zeros(x.size), dt, rtol=_INTEGRATION_ERROR, atol=atol, first_step=dt)
             while solver.status == "running" and solver.nfev < _MAX_SLOPES:
                 solver.step()
         reached = x + solver.y.reshape(x.shape)
@@ -119,6 +120,7 @@ class Model:
         row = np.abs(solver.f.reshape(x.shape) / atol[: x.shape[1]]).max(axis=1).argmax()
         raise UndefinedError(
             f"The equation cannot be integrated over dt = {dt:g} in {_MAX_SLOPES} calls: it blows up, jumps or is "
-            f"stiff near x = {listed(reached[row])}, u = {listed(u[row])}.",
+            f"stiff near x = {listed(reached[row])}, u = {listed(u[row])}. "
+            "Without dt, step may use a solver of your own.",
             reached[row],
         )

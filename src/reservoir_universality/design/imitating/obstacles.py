@@ -11,8 +11,8 @@ class Obstacle(HypothesisError):
         self.epsilon = epsilon
 
 
-class Divergence(Obstacle):
-    """Some input drives the state beyond all bounds."""
+class LastingMemory(Obstacle):
+    """Two runs under one input stay apart."""
 
 
 class TooFine(Obstacle):
@@ -27,8 +27,8 @@ class TooFine(Obstacle):
 
 
 class Escape(Obstacle):
-    """These scaled inputs take the system too near the edge of its ball."""
+    """These scaled inputs take the system too near the edge of its region."""
 
     def __init__(self, inputs: Array) -> None:
-        super().__init__("No ellipsoid was found that holds all runs, and on which the map behaves (A2-3).")
+        super().__init__("Each region that was tried was left by some run, so none is known to hold them (A2-3).")
         self.inputs = inputs

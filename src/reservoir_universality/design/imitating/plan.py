@@ -6,15 +6,13 @@ import numpy as np
 
 from ...measure.constants import MAX_SPLIT_DIMENSION
 from ...measure.filters import filter_error_bound
-from ...systems.domain import norm
 from ...systems.targets import TargetClass
 from ...theory.universal import Readout, UniversalReservoir
-from .calls import UndefinedError
+from .calls import UndefinedError, listed
 from .certificate import Certificate, certify
 from .ellipsoid import Ellipsoid, find_ellipsoid
 from .model import Model
-from .obstacles import Escape, Obstacle, TooFine
-from .searches import WIDEST_REACH
+from .obstacles import Escape, LastingMemory, Obstacle, TooFine
 from .survey import LONGEST_RUN, Survey, lasting_memory, survey
 
 MAX_N, MAX_WEIGHTS = 1_500_000, 80_000_000
@@ -52,7 +50,7 @@ class Plan(NamedTuple):
         return TooFine(L, filter_error_bound(1.0, L, self.T), self.epsilon, 3 * N / self.largest_N)
 
     def drawn(self, N: int, rng: np.random.Generator) -> tuple[UniversalReservoir, Readout]:
-        g, start = self.certificate.target, self.certificate.coordinates.to_z(self.survey.states[0])
+        g, start = self.certificate.target, self.certificate.region.at.to_z(self.survey.states[0])
         R = UniversalReservoir(TargetClass.of(g), N, _GRID_SHARE * self.allowed, x_init=start)
         return R, R.readout(g, rng, stratified=True)
 
@@ -74,20 +72,20 @@ def make_plan(model: Model, epsilon: float | None, T: float) -> Plan:
     model.report("exploring")
     found = survey(model, T)
     try:
-        return _in_some_ball(model, found, _default_epsilon(found) if epsilon is None else epsilon, T)
+        return _in_some_ball(model, found, epsilon, T)
     except Obstacle:
         model.report("looking for runs that do not converge")
         if T > LONGEST_RUN and (evidence := lasting_memory(model, found)):
-            raise Obstacle(evidence) from None
+            raise LastingMemory(evidence) from None
         raise
 
 
-def _in_some_ball(model: Model, found: Survey, epsilon: float, T: float) -> Plan:
+def _in_some_ball(model: Model, found: Survey, epsilon: float | None, T: float) -> Plan:
     """One that the map sends into itself is tried first, since only that proves that the runs stay inside."""
     is_wide, first = model.domain.Q > MAX_SPLIT_DIMENSION, None
     try:
-        ball = find_ellipsoid(model, found, T, invariant=True) if found.radius < 1 else None
-        if ball and ball.L < 1 and (ball.P < 1 or is_wide):
+        ball = find_ellipsoid(model, found, T, invariant=True) if found.radius < 1 or T <= LONGEST_RUN else None
+        if ball and (ball.L < 1 or T <= LONGEST_RUN) and (ball.P < 1 or (is_wide and ball.L < 1)):
             return _sized(model, found, ball, epsilon, T)
     except (UndefinedError, Escape):
         pass
@@ -107,13 +105,13 @@ def _default_epsilon(found: Survey) -> float:
     return 0.05 * float(widest)
 
 
-def _around_runs(model: Model, found: Survey, epsilon: float, T: float, escapes: int) -> Plan:
+def _around_runs(model: Model, found: Survey, epsilon: float | None, T: float, escapes: int) -> Plan:
     try:
         ball = find_ellipsoid(model, found, T, invariant=False)
-        if (ball.L >= 1 and T > LONGEST_RUN) or norm(ball.coordinates.to_z(found.states), 2).max() > WIDEST_REACH:
+        if ball.L >= 1 and T > LONGEST_RUN:
             raise Obstacle(
-                "No ellipsoid was found that holds all runs, and in whose norm the map is a contraction "
-                "(Definition 39) or stretches little enough. That asks for more than that the system forgets."
+                "The system may forget, but no one norm was found in which it is a contraction all around its runs "
+                f"(Definition 39). In the best, a step stretches by {ball.L:.6g} near x = {listed(ball.steepest)}."
             )
         return _sized(model, found, ball, epsilon, T)
     except Escape as escape:
@@ -122,12 +120,12 @@ def _around_runs(model: Model, found: Survey, epsilon: float, T: float, escapes:
         return _around_runs(model, survey(model, T, escape.inputs), epsilon, T, escapes - 1)
     except UndefinedError as error:
         raise Obstacle(
-            f"{error} No run was seen to go there, but the best ellipsoid found around the runs does, and the function "
-            "must have a value on all of it."
+            f"{error} No run was seen to go there, but the function must have a value a little way around the runs too."
         ) from error
 
 
-def _sized(model: Model, found: Survey, ball: Ellipsoid, epsilon: float, T: float) -> Plan:
+def _sized(model: Model, found: Survey, ball: Ellipsoid, epsilon: float | None, T: float) -> Plan:
+    epsilon = epsilon or _default_epsilon(found)
     plan = Plan(found, certify(model, found, ball, epsilon, T), epsilon, T)
     if plan.allowed < 1e-3 * plan.certificate.target.residual + 1e-9:
         raise plan.too_fine(plan.largest_N)

@@ -12,15 +12,13 @@ from ...systems.arguments import Array
 from ...systems.domain import Domain, norm, norm_gradient
 from ...systems.linear import constant_map
 from ...systems.system import System
-from ...theory.extension import FittedSystem
-from .coordinates import Coordinates
+from .coordinates import Region
 from .model import Model
 from .obstacles import Escape, Obstacle
 from .survey import Survey, simulate
 
-WIDEST_REACH = 0.975
-_FORGOTTEN, _LONGEST_SEARCH = 0.002, 20_000
-_FINALISTS, _PUSHED, _PUSHES = 6, 32, (1.0, 1.0, 1.0, 0.5, 1.0, 0.3, 0.3, 0.1)
+_FORGOTTEN, _LONGEST_SEARCH = 0.05, 20_000  # The first is a share of the room around the runs.
+_FINALISTS, _PUSHED, _PUSHES = 6, 24, (1.0, 1.0, 1.0, 0.5, 1.0, 0.3, 0.3, 0.1)
 
 
 def hardest_inputs(g: System, f: System, start: Array, length: int, rng: np.random.Generator) -> Array:
@@ -29,38 +27,43 @@ def hardest_inputs(g: System, f: System, start: Array, length: int, rng: np.rand
     return worst_inputs(race, length, 1 / 8, None, rng)[1][:_FINALISTS]
 
 
-def searched_reach(model: Model, found: Survey, at: Coordinates, g: FittedSystem, T: float) -> float:
-    """The largest ‖z‖ of any run of up to T steps.
+def searched_reach(model: Model, found: Survey, region: Region, g: System, L: float, T: float) -> tuple[float, float]:
+    """Over all runs of up to T steps, the largest ‖z‖ and the least room to the region's edge. g is the fit.
 
     A run may creep outward for long after it seems to have settled. But by Lemma 43's argument, one that has stayed in
-    the ball is within 2Lⁿ of the run on its last n inputs alone, up to the residual. So n steps are searched.
+    the region is within 2Lⁿ of the run on its last n inputs alone. So n steps are searched, and that is taken off.
     """
-    n = int(min(T, math.ceil(math.log(_FORGOTTEN) / math.log(max(g.L, 0.5))) if g.L < 1 else T))
+    at, seen = region.at, float(region.room(region.at.to_z(found.states)).min())
+    n = int(min(T, math.ceil(math.log(_FORGOTTEN * seen) / math.log(max(L, 0.5))) if L < 1 else T))
     if n > _LONGEST_SEARCH:
         raise Obstacle(
-            f"No ball was found that the map sends into itself (A2-3), and with L = {g.L:.6g} the system forgets too "
+            f"No ball was found that the map sends into itself (A2-3), and with L = {L:.6g} the system forgets too "
             "slowly for a search to tell how far its runs go."
         )
     start, rng = at.to_z(model.x_init), np.random.default_rng(0)
-    bred = hardest_inputs(g, constant_map(g.domain), start, min(n, found.inputs.shape[1]), rng)
+    bred = hardest_inputs(g, constant_map(model.domain), start, min(n, found.inputs.shape[1]), rng)
     held = np.pad(bred, [(0, 0), (0, n - bred.shape[1]), (0, 0)], mode="edge")
-    inputs = np.concatenate([held[:2], _pushed(g, start, held, rng)])
-    reach = max(norm(at.to_z(x), 2).max() for x in (simulate(model, inputs), found.states))
-    if n < T:
-        reach += 2 * g.L**n + 2 * g.residual / (1 - g.L)
-    if reach > WIDEST_REACH:
+    inputs = np.concatenate(
+        [held[:2], np.multiply.outer([1, -1], np.ones(held.shape[1:])), _pushed(g, region, start, held, rng)]
+    )
+    z = at.to_z(np.vstack([found.states, *simulate(model, inputs)]))
+    if (room := region.room(z).min() - 2 * L**n * (n < T)) < seen / 2:
         raise Escape(inputs)
-    return float(reach)
+    return float(norm(z, 2).max()), float(room)
 
 
-def _pushed(g: System, start: Array, v: Array, rng: np.random.Generator) -> Array:
-    """Move each input towards the end of its range that sends the last state further out, at first any way."""
-    outward = rng.standard_normal((_PUSHED, g.D))
-    v, best = np.concatenate([v, np.zeros((_PUSHED - len(v), *v.shape[1:]))]), []
+def _pushed(g: System, region: Region, start: Array, v: Array, rng: np.random.Generator) -> Array:
+    """Move each input towards the end of its range that sends the last state out: to each limit, and any way."""
+    normals = region.slabs(0).normals
+    faces = np.vstack([normals, -normals])[np.isfinite(region.limits[::-1]).ravel()]
+    outward = np.vstack([rng.standard_normal((_PUSHED, g.D)), faces])
+    v = np.concatenate([v, np.zeros((len(outward) - len(v), *v.shape[1:]))])
+    best, least = v.copy(), np.full(len(v), np.inf)
     for step, share in enumerate(_PUSHES):
         z = g.trajectory(v, start[None])
-        sizes, pull = np.nan_to_num(norm(z, 2).max(axis=1), nan=np.inf), np.zeros_like(z)
-        best += [(sizes[j], v[j]) for j in np.argsort(-sizes)[:2]]
-        pull[:, -1] = norm_gradient(z[:, -1], 2) if step else outward
+        rooms, pull = np.nan_to_num(region.room(z).min(axis=1), nan=-np.inf), np.zeros_like(z)
+        best[rooms < least], least = v[rooms < least], np.minimum(rooms, least)
+        outward[:_PUSHED] = norm_gradient(z[:_PUSHED, -1], 2) if step else outward[:_PUSHED]
+        pull[:, -1] = outward
         v = v + share * (np.sign(np.nan_to_num(g.backpropagate(v, start[None], z, pull))) - v)
-    return np.array([each for _, each in sorted(best, key=lambda pair: -pair[0])[:_FINALISTS]])
+    return best[np.r_[np.argsort(least[:_PUSHED])[:4], _PUSHED : len(v)]]

@@ -12,12 +12,12 @@ from ...theory.probe import linearised
 from .calls import UndefinedError, listed
 from .coordinates import Coordinates
 from .model import Model
-from .obstacles import Divergence
+from .obstacles import Obstacle
 
 LONGEST_RUN = 2000
 _PROBES, _FIRST_RUN, _LINEARISED, _PUSHED_OUTPUTS = 12, 100, 64, 3
-_RAYS, _SHORT_OF_A_WALL = 400, 0.2
-_DIVERGED, _ESCAPED, _FIRST_STEPS = 1e12, 100, 2  # In multiples of the state's size over the first steps.
+_RAYS, _SHORT_OF_A_WALL, _MARGIN = 400, 0.2, 0.1
+_DIVERGED, _ESCAPED, _FIRST_STEPS = 1e9, 100, 2  # In multiples of the state's size over the first steps.
 
 
 class Survey(NamedTuple):
@@ -30,6 +30,14 @@ class Survey(NamedTuple):
     jacobian: Array  # (D, Q), the mean
     output_jacobians: Array  # (n, outputs, D)
     walls: Array  # (n, D): states part of the way from the runs to where a function has no value
+
+    @property
+    def limits(self) -> Array:
+        """A box (2, D) a little wider than the runs. It keeps clear of zero, where models are often steep."""
+        ends, widths = np.array([self.states.min(axis=0), self.states.max(axis=0)]), self.coordinates.axes.diagonal()
+        to_zero = ends * [[1], [-1]]
+        margins = np.minimum(_MARGIN * widths, np.where(to_zero > 0.005 * widths, to_zero / 2, np.inf))
+        return ends + margins * [[-1], [1]]
 
     @property
     def radius(self) -> float:
@@ -55,11 +63,13 @@ def simulate(model: Model, v: Array, starts: Array | None = None) -> Array:
     return np.stack(states[1:], axis=1)
 
 
-def _divergence(model: Model, v: Array, states: list[Array]) -> Divergence:
+def _divergence(model: Model, v: Array, states: list[Array]) -> Obstacle:
     run, steps = np.abs(states[-1]).max(axis=1).argmax(), len(states) - 1
-    return Divergence(
+    return Obstacle(
         f"The system diverges, so no ball holds its states (A2-3): {_described(model, v[run, :steps])} takes it from "
         f"x = {listed(states[0][run])} to {listed(states[-1][run])} in {steps} steps."
+        + " Without dt, step is taken to return the next state."
+        * (model.dt is None)
     )
 
 
@@ -77,10 +87,14 @@ def survey(model: Model, T: float, more: Array | None = None) -> Survey:
     rng, E = np.random.default_rng(0), model.domain.E
     model.step.require_repeatable(np.tile(model.x_init, (3, 1)), model.box.unscaled(np.outer([-1, 0, 1], np.ones(E))))
     first = _surveyed(model, _probes(E, int(min(T, _FIRST_RUN)), rng), rng)
-    memory = 5 / (1 - first.radius) if first.radius < 1 else 3 * _FIRST_RUN if math.inf == T else T
+    unstable = T if math.isfinite(T) else 3 * _FIRST_RUN if model.dt else LONGEST_RUN
+    memory = 5 / (1 - first.radius) if first.radius < 1 else unstable
     length = int(min(T, max(memory, _FIRST_RUN), LONGEST_RUN)) if more is None else more.shape[1]
     inputs = [_probes(E, length, rng), _pushes(first, length), *([] if more is None else [more])]
     found = _surveyed(model, np.concatenate(inputs), rng)
+    constants = found.coordinates.to_z(found.states[1:].reshape(len(found.inputs), length, -1)[:2])
+    if first.radius < 1 and length < min(T, LONGEST_RUN) and np.ptp(constants[:, -length // 4 :], axis=1).max() > 0.03:
+        return survey(model, T, np.zeros((1, int(min(T, LONGEST_RUN, 3 * length)), E)))  # They have not settled.
     return found._replace(walls=_walls(model, found, rng))
 
 

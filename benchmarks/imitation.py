@@ -1,4 +1,4 @@
-"""`imitate` on ordinary systems, and the reservoir's run against a plain loop over the system's own function."""
+"""`imitate` on ordinary systems, and the run of its result."""
 
 import time
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 import reservoir_universality as ru
-from tests.own_systems import FORGETFUL, true_outputs
+from tests.own_systems import FORGETFUL
 
 from .timing import peak_megabytes, seconds
 
@@ -26,5 +26,4 @@ def measure() -> Iterator[dict]:
             "N": m.N,
             "Guarantee (% of range)": float(100 * m.guarantee / np.ptp(m.ranges, axis=1).max()),
             "Run (µs a step)": 1e6 * seconds(partial(m.run, u)) / STEPS,
-            "Python loop (µs a step)": 1e3 * seconds(partial(true_outputs, model, u[:1000])),
         }

@@ -106,7 +106,7 @@ _PAGES: dict[str, Callable[[Any], float]] = {
     "06-cascades": _section_6,
     "07-cost": _cost,
     "07-limits": lambda x: 1 + len(x.radii) * (0.1 if x.domain.Q < 5 else 3),
-    "howto-your-system": lambda x: 18 + 0.06 / x.epsilon,
+    "howto-your-system": lambda x: 20 + 0.03 / x.epsilon,
     "beyond-small-reservoirs": lambda x: 18 + 0.006 * x.n_known + len(x.fewer_states),
     "appendix-kappa": lambda x: 0.002 * x.draws,
 }

@@ -13,7 +13,7 @@ from reservoir_universality.companion.chapter import Chapter
 from reservoir_universality.companion.page import CHECK_CALL
 from reservoir_universality.companion.results import RESULTS
 from reservoir_universality.companion.sources import Book
-from reservoir_universality.theory import universal
+from reservoir_universality.theory import barron, universal
 
 PAGES = {page.name: page for page in Book(Path(__file__).parents[2]).pages}
 SHARP = {name: page for name, page in PAGES.items() if any("sharp" in c.metadata.get("tags", ()) for c in page.code)}
@@ -232,6 +232,11 @@ def test_a_planted_fault_fails_a_named_check_of_the_book(fault, monkeypatch):
     monkeypatch.setattr(trials, "SETTINGS", trials.SETTINGS[:1])
     plant(monkeypatch)
     assert check in failed_by_name(checks_of(*CELLS[result]))
+
+
+def test_independent_draws_fail_the_bound_for_strata(monkeypatch):
+    monkeypatch.setattr(barron, "_one_from_each_stratum", barron._from_the_whole)
+    assert failed(checks_of("03-networks", "def example", '"rate"', "stratified")) == {"book-strata"}
 
 
 NO_ERRORS = re.compile(r"limit|weights against|largest state|size|count|draws|points for|packing|shattered|centres")

@@ -102,6 +102,15 @@ def test_what_counts_as_moved(name, factor, moves):
     assert [name in row[0] for row in moved(COMMITTED, fresh)] == [True] * moves
 
 
+def test_of_a_noisy_check_only_the_verdict_counts():
+    fresh = copy.deepcopy(COMMITTED)
+    check = next(check for check in fresh["results"]["book-pendulum"]["checks"] if check.get("noisy"))
+    check["measured"] *= 1.2
+    assert not list(moved(COMMITTED, fresh))
+    check["verdict"] = "fails"
+    assert len(list(moved(COMMITTED, fresh))) == 1
+
+
 def test_checks_that_share_a_name_each_count():
     with contextlib.suppress(BookError):
         require_no_failure()  # Other tests have failed checks on purpose.

@@ -107,13 +107,15 @@ class Chapter:
         expect: str = "holds",
         sharp: bool = False,
         residual: bool = False,
+        noisy: bool = False,
     ) -> None:
         """Record that measured ≤ bound, or the opposite if `expect` is "violated".
 
         Certified evidence is an enclosure, or a list of which the largest counts. As searched evidence, only its lower
         end does. The `control` of an approximation error is the same measurement with zero as the output; if that
         passes too, the check is vacuous. A `sharp` example must come within 5% of equality. A `residual` is only
-        rounding, and means nothing beyond its verdict.
+        rounding, and means nothing beyond its verdict. In a `noisy` check, rounding can change which network is
+        drawn, so that only its verdict is the same on every processor.
         """
         if not re.fullmatch(r"[a-z][a-z\d-]*", result):
             raise ValueError(
@@ -152,6 +154,7 @@ class Chapter:
             "expect": expect != "holds" and expect,
             "sharp": sharp,
             "residual": residual,
+            "noisy": noisy,
         }
         check |= {key: option for key, option in options.items() if option}
         check["verdict"] = check_verdict(low, high, bound + tolerance, expect)

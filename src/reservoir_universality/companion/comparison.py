@@ -23,8 +23,10 @@ def named_checks(entry: Json) -> dict[str, Json]:
 def _of_check(name: str, check: Json) -> Quantities:
     found: Quantities = {
         f"{name} (kind)": (f"{check['evidence']}, expected: {check.get('expect', 'holds')}", None),
-        f"{name} (bound)": (check["bound"], check["rtol"]),
     }
+    if check.get("noisy"):
+        return found | {f"{name} (verdict)": (check["verdict"], None)}
+    found[f"{name} (bound)"] = check["bound"], check["rtol"]
     if "control" in check:
         found[f"{name} (control)"] = check["control"], check["rtol"]
     if "enclosure" in check:

@@ -80,6 +80,19 @@ def test_a_finite_horizon_needs_no_ball_that_maps_into_itself():
         m.run(np.zeros(31))
 
 
+def test_the_furthest_runs_are_found_where_their_inputs_lie_inside_the_box():
+    def steer(x, u):
+        return x + 0.1 * np.column_stack([np.cos(u[:, 0]), np.sin(u[:, 0])])
+
+    m = ru.imitate(steer, (-2.3, 2.3), [0, 0], rng=0, T=30, output=lambda x: (x**4).sum(axis=1), vectorized=True)
+    assert m.limits[1, 1] > 3 and abs(m.run([np.pi / 2] * 30, last=True)[0] - 81) <= m.guarantee < 5
+
+
+def test_a_double_integrator_has_a_finite_horizon_answer():
+    m = ru.imitate(lambda x, u: np.column_stack([x[:, 1], u]), (-1, 1), [0, 0], rng=0, dt=0.1, T=5, vectorized=True)
+    assert np.abs(m.run([1] * 5, last=True) - [0.125, 0.5]).max() <= m.guarantee < 0.05
+
+
 def test_the_function_is_called_only_inside_the_box():
     def step(x, u):
         assert (u >= [1, -3]).all() and (u <= [2, -2]).all()

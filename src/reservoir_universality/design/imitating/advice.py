@@ -13,7 +13,7 @@ from .plan import make_plan
 
 _QUICK, _SLOW = 6, 12  # Up to these D + E, a try takes about a second, and about ten.
 _MAX_CALLS = 4_000_000  # Of the reader's functions, after which no more is tried.
-_MARGIN = 2  # On N, so that advice does not rest on a lucky draw.
+_MARGIN = 5  # On N, so that advice rests on no lucky draw, and is cheap to follow.
 
 
 class _Change(NamedTuple):

@@ -30,12 +30,14 @@ class Ellipsoid(NamedTuple):
     steepest: Array
 
 
-def _first_guess(found: Survey) -> Coordinates:
+def _first_guess(found: Survey, T: float) -> Coordinates:
     """By Lyapunov's equation for the mean Jacobian, around the states that were met."""
     from scipy.linalg import solve_discrete_lyapunov
 
     z = found.coordinates.to_z(found.states)
-    D, rate = z.shape[1], max((1 + found.radius) / 2, 1.02 * found.radius * (found.radius >= 1))
+    D, rate = z.shape[1], (1 + found.radius) / 2
+    if found.radius > 1 - max(1 / T, 1e-6):  # It does not forget in time, so allow for some growth.
+        rate = max(found.radius, 1.0) * (1 + max(1 / T, 0.02))
     shape = solve_discrete_lyapunov(found.jacobian[:, :D] / rate, z.T @ z / len(z) + 0.05 * np.eye(D))
     unit = found.coordinates.moved(np.zeros(D), np.linalg.cholesky((shape + shape.T) / 2))
     return unit.moved(np.zeros(D), np.eye(D) * (1.05 * norm(unit.to_z(found.states), 2).max() or 1.0))
@@ -84,7 +86,7 @@ def find_ellipsoid(model: Model, found: Survey, T: float, invariant: bool) -> El
     It is then cut to a box around those, where that can be certified. So the norm is free to suit the map.
     """
     model.report("finding coordinates")
-    domain, rng, at = model.domain, np.random.default_rng(0), _first_guess(found)
+    domain, rng, at = model.domain, np.random.default_rng(0), _first_guess(found, T)
     is_cut = not invariant and domain.Q <= MAX_SPLIT_DIMENSION
     limits = found.limits if is_cut else np.outer([-np.inf, np.inf], np.ones(domain.D))
     found = found._replace(walls=found.walls[:0]) if is_cut else found

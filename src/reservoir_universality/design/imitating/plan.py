@@ -47,7 +47,7 @@ class Plan(NamedTuple):
 
     def too_fine(self, N: float) -> TooFine:
         L = self.certificate.L
-        return TooFine(L, filter_error_bound(1.0, L, self.T), self.epsilon, 3 * N / self.largest_N)
+        return TooFine(L, filter_error_bound(1.0, L, self.T), self.epsilon, 6 * N / self.largest_N)
 
     def drawn(self, N: int, rng: np.random.Generator) -> tuple[UniversalReservoir, Readout]:
         g, start = self.certificate.target, self.certificate.region.at.to_z(self.survey.states[0])
@@ -117,7 +117,8 @@ def _around_runs(model: Model, found: Survey, epsilon: float | None, T: float, e
     except Escape as escape:
         if not escapes:
             raise
-        return _around_runs(model, survey(model, T, escape.inputs), epsilon, T, escapes - 1)
+        earlier = [found.inputs] if found.inputs.shape[1] == escape.inputs.shape[1] else []
+        return _around_runs(model, survey(model, T, np.concatenate([*earlier, escape.inputs])), epsilon, T, escapes - 1)
     except UndefinedError as error:
         raise Obstacle(
             f"{error} No run was seen to go there, but the function must have a value a little way around the runs too."

@@ -18,7 +18,7 @@ from .obstacles import Escape, Obstacle
 from .survey import Survey, simulate
 
 _FORGOTTEN, _LONGEST_SEARCH = 0.05, 20_000  # The first is a share of the room around the runs.
-_FINALISTS, _PUSHED, _PUSHES = 6, 24, (1.0, 1.0, 1.0, 0.5, 1.0, 0.3, 0.3, 0.1)
+_FINALISTS, _PUSHED, _LEVELS, _PUSHES = 6, 24, 65, 16
 
 
 def hardest_inputs(g: System, f: System, start: Array, length: int, rng: np.random.Generator) -> Array:
@@ -52,18 +52,30 @@ def searched_reach(model: Model, found: Survey, region: Region, g: System, L: fl
     return float(norm(z, 2).max()), float(room)
 
 
-def _pushed(g: System, region: Region, start: Array, v: Array, rng: np.random.Generator) -> Array:
-    """Move each input towards the end of its range that sends the last state out: to each limit, and any way."""
-    normals = region.slabs(0).normals
+def _pushed(g: System, region: Region, start: Array, bred: Array, rng: np.random.Generator) -> Array:
+    """Inputs that send the state far out: towards each limit, and the four best of many other ways.
+
+    Each begins as the best of some constant inputs. Then every entry follows the sign of its gradient, with a stride of
+    its own that shrinks when the sign turns, since the best input need not lie on the edge of the box.
+    """
+    normals, (_, n, E) = region.slabs(0).normals, bred.shape
     faces = np.vstack([normals, -normals])[np.isfinite(region.limits[::-1]).ravel()]
-    outward = np.vstack([rng.standard_normal((_PUSHED, g.D)), faces])
-    v = np.concatenate([v, np.zeros((len(outward) - len(v), *v.shape[1:]))])
-    best, least = v.copy(), np.full(len(v), np.inf)
-    for step, share in enumerate(_PUSHES):
-        z = g.trajectory(v, start[None])
-        rooms, pull = np.nan_to_num(region.room(z).min(axis=1), nan=-np.inf), np.zeros_like(z)
-        best[rooms < least], least = v[rooms < least], np.minimum(rooms, least)
-        outward[:_PUSHED] = norm_gradient(z[:_PUSHED, -1], 2) if step else outward[:_PUSHED]
+    outward = np.vstack([norm_gradient(rng.standard_normal((_PUSHED, g.D)), 2), faces])
+    levels = (np.linspace(-1, 1, _LEVELS)[:, None] if E == 1 else rng.uniform(-1, 1, (_LEVELS, E)))[:, None].repeat(
+        n, 1
+    )
+    v = levels[np.nan_to_num(g.trajectory(levels, start[None])[:, -1] @ outward.T).argmax(axis=0)]
+    v[: len(bred)] = bred
+    best, furthest, strides, before = v.copy(), np.full(len(v), -np.inf), np.ones_like(v), np.zeros_like(v)
+    for push in range(_PUSHES):
+        z = np.nan_to_num(g.trajectory(v, start[None]))
+        heights = np.r_[norm(z[:_PUSHED], 2), np.einsum("ntd,nd->nt", z[_PUSHED:], faces)].max(axis=1)
+        best[heights > furthest], furthest = v[heights > furthest], np.maximum(heights, furthest)
+        if push > 2:
+            outward[:_PUSHED] = norm_gradient(z[:_PUSHED, -1], 2)
+        pull = np.zeros_like(z)
         pull[:, -1] = outward
-        v = v + share * (np.sign(np.nan_to_num(g.backpropagate(v, start[None], z, pull))) - v)
-    return best[np.r_[np.argsort(least[:_PUSHED])[:4], _PUSHED : len(v)]]
+        signs = np.sign(np.nan_to_num(g.backpropagate(v, start[None], z, pull)))
+        strides = np.minimum(strides * np.where(signs * before < 0, 0.45, 1.1), 1.0)
+        v, before = np.clip(v + strides * signs, -1.0, 1.0), signs
+    return best[np.r_[np.argsort(-furthest[:_PUSHED])[:4], _PUSHED : len(v)]]

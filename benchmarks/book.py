@@ -55,13 +55,13 @@ def measure() -> Iterator[dict]:
 
 
 def start() -> Iterator[dict]:
-    example = [sys.executable, "-c", README.read_text("utf-8").split("```python")[1].split("```")[0]]
+    example = [sys.executable, "-c", README.read_text("utf-8").split("```python")[2].split("```")[0]]
     jobs = {
         "import NumPy": [sys.executable, "-c", "import numpy"],
         "--help": [COMMAND, "--help"],
         "cite 38": [COMMAND, "cite", "38"],
         "run 5 --list": [COMMAND, "run", "5", "--list"],
-        "The README's example": example,
+        "The README's theorem in ten lines": example,
     }
     with tempfile.TemporaryDirectory() as name:
         options = {"env": os.environ | {"NUMBA_CACHE_DIR": name}, "cwd": name, "check": True, "capture_output": True}

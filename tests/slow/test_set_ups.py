@@ -117,7 +117,7 @@ print("loaded:", *{{"numpy", "numba", "scipy", "matplotlib", "papermill", "sphin
 
 
 def test_the_readme_example_needs_no_compiler_the_second_time(tmp_path):
-    example = (Path(__file__).parents[2] / "README.md").read_text("utf-8").split("```python")[1].split("```")[0]
+    example = (Path(__file__).parents[2] / "README.md").read_text("utf-8").split("```python")[2].split("```")[0]
     code = f"{example}\nimport sys; print('numba.np.linalg' in sys.modules or 'scipy.linalg' in sys.modules)"
     first, second = (python(code, NUMBA_CACHE_DIR=str(tmp_path)).split() for _ in range(2))
     assert first[:3] == second[:3] and (first[3], second[3]) == ("True", "False")

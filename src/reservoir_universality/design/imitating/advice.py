@@ -46,7 +46,7 @@ def advice_for(obstacle: Obstacle, model: Model, epsilon: float | None, T: float
 
 def _looser(obstacle: Obstacle, model: Model, T: float) -> Iterator[_Change]:
     if obstacle.epsilon is not None and math.isfinite(obstacle.epsilon):
-        for epsilon in (float(f"{factor * obstacle.epsilon:.1g}") for factor in (1.3, 5)):
+        for epsilon in (float(f"{factor * obstacle.epsilon:.1g}") for factor in (1.3, 4, 12, 40)):
             yield _Change(f"epsilon={epsilon:g}", model, epsilon, T)
 
 

@@ -29,7 +29,7 @@ class Imitation(Immutable):
 
     Parameters
     ----------
-    certificate
+    certificate : tuple
         The coordinates, the fits and their certified constants, which the properties below give.
     reservoir : UniversalReservoir
         Theorem 38's, for the class of the fitted map. It works in the coordinates z, with inputs scaled to [−1, 1].
@@ -41,8 +41,10 @@ class Imitation(Immutable):
         The horizon, or None for inputs of any length.
     epsilon : float
         The error that was asked for.
-    error, worst_input : float and ndarray
-        The largest error that a search found against your function, and the input at whose last step it occurs.
+    error : float
+        The largest that a search found against your function.
+    worst_input : ndarray
+        The input (T, E) at whose last step it occurs.
     ranges : ndarray
         The least and the largest value that each output was seen to take, of shape (outputs, 2).
     states : ndarray

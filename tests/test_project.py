@@ -41,9 +41,11 @@ def test_the_readmes_examples_run():
 
 
 def test_the_library_loads_no_book_machinery():
-    code = "import sys, reservoir_universality; print(*sys.modules)"
+    code = "import sys; from reservoir_universality import *; print(*sys.modules)"  # Names load at their first use.
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"matplotlib", "sphinx", "IPython", "jupyter_client", "papermill"} & set(loaded)
+    assert "reservoir_universality.design.storage" in loaded
+    machinery = {"reservoir_universality.companion", "matplotlib", "sphinx", "IPython", "jupyter_client", "papermill"}
+    assert not machinery & set(loaded)
 
 
 def imports():

@@ -239,9 +239,9 @@ def test_a_window_that_rounds_to_the_wrong_letters_is_caught(monkeypatch):
     monkeypatch.setitem(QUICK, "window", {"n_targets": 2})
     cells = "Only this depends", '"worst filter error"', "by_matrices", '"book-window", "by words'
     assert not failed(checks_of("window", *cells))
-    values = Chain.values
+    tables = Chain.tables
     monkeypatch.setattr(
-        Chain, "values", lambda chain, *a: values(chain._replace(first=chain.first + 2 * chain.gap), *a)
+        Chain, "tables", lambda chain, *a: tables(chain._replace(first=chain.first + 2 * chain.gap), *a)
     )
     assert failed_by_name(checks_of("window", *cells)) == {"book-window: worst filter error"}
     write = Chain.write

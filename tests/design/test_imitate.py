@@ -1,8 +1,11 @@
+import contextlib
+import io
 import math
 import pickle
 
 import numpy as np
 import pytest
+from ipykernel.iostream import OutStream
 
 import reservoir_universality as ru
 from own_systems import FORGETFUL, REFUSED, require_guarantee
@@ -62,7 +65,7 @@ def test_run_takes_what_people_type_and_refuses_the_rest(narma):
     assert narma.run([0, 0.5, 0]) == pytest.approx(y) and narma.run(0) == pytest.approx(y[:1])
     assert narma.run([[0, 0.5], [0, 0.5, 0]]) == [pytest.approx(y[:2]), pytest.approx(y)]
     assert narma.run([[0, 0.5], [0, 0.5, 0]], last=True) == pytest.approx(y[1:]) and narma.run([]).shape == (0, 2)
-    assert narma.run([[0, 0.5]] * 3) == pytest.approx(np.array([y[:2]] * 3))
+    assert narma.run([np.array([0, 0.5])] * 3) == pytest.approx(np.array([y[:2]] * 3))
     with pytest.raises(ru.HypothesisError, match=r"outside it, with 0.5001 at index \(1, 0\)"):
         narma.run([0.2, 0.5001])
 
@@ -142,8 +145,27 @@ def test_names_the_cause_and_the_point(step, options, cause):
         ru.imitate(step, **{"inputs": [(0, 1)], "x_init": [0]} | options)
 
 
-def test_long_work_shows_progress_and_short_work_does_not(capsys, monkeypatch):
-    for seconds, shows in ((1e9, False), (0, True)):
-        monkeypatch.setattr(calls, "_QUIET_SECONDS", seconds)
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+class Notebook(io.StringIO):
+    __module__ = OutStream.__module__
+
+
+@pytest.mark.parametrize(
+    ("stream", "seconds", "shows"),
+    [(Terminal, 1e9, False), (Terminal, 0, True), (Notebook, 0, True), (io.StringIO, 0, False)],
+)
+def test_long_work_shows_progress_where_someone_watches(stream, seconds, shows, monkeypatch):
+    monkeypatch.setattr(calls, "_QUIET_SECONDS", seconds)
+    with contextlib.redirect_stderr(stream()) as written:
         ru.imitate(lambda x, u: x / 2 + u, (0, 1), 0, vectorized=True)
-        assert ("calls" in capsys.readouterr().err) == shows
+    assert "calls" in written.getvalue() if shows else not written.getvalue()
+
+
+def test_calls_are_counted_although_no_bar_is_drawn():
+    with calls.progress_bar() as progress:
+        progress.update(7)
+        assert progress.n == 7

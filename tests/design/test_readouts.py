@@ -95,3 +95,58 @@ def test_component_readout_selects_the_target_itself():
 def test_names_the_cause_of_bad_input(g, options, cause):
     with pytest.raises(ValueError, match=cause):
         ru.fit_readout(ru.PolynomialFeatures(4), g, **options)
+
+
+def recorded(states=50):
+    """An echo state network's states and a target's, on an input to fit and on one to test."""
+    u = np.random.default_rng(0).uniform(-1, 1, (2, 3000, 1))
+    return ru.run(ru.EchoStateNetwork(states, rng=0), u), ru.run(F1.sample(1, 0)[0], u)
+
+
+@pytest.mark.parametrize("method", ["minimax", "ridge"])
+@pytest.mark.parametrize("units", [np.r_[1e6, np.ones(49)], np.r_[-1e-9, np.ones(49)], np.logspace(-12, 12, 50)])
+def test_the_default_fit_does_not_depend_on_the_units_of_a_state(method, units):
+    X, y = recorded()
+    plain, scaled = (Z[1] @ ru.fit_readout(Z[0], y[0], method=method).T for Z in (X, X * units))
+    assert np.abs(plain - y[1]).mean() < 0.02 * np.abs(y).mean()
+    np.testing.assert_allclose(scaled, plain, atol=1e-5)
+
+
+@pytest.mark.parametrize("offset", [1e3, 1e6, np.linspace(-300, 5000, 50)])
+def test_states_with_an_offset_are_fitted_as_well_as_by_lstsq(offset):
+    X, y = (part[0] for part in recorded())
+    X = X + offset
+    best = y - X @ np.linalg.lstsq(X, y)[0]
+    assert np.linalg.norm(y - X @ ru.fit_readout(X, y, method="ridge").T) <= 1.01 * np.linalg.norm(best)
+    assert np.abs(y - X @ ru.fit_readout(X, y).T).max() <= 0.7 * np.abs(best).max()
+
+
+@pytest.mark.parametrize("method", ["minimax", "ridge"])
+def test_a_constant_state_is_a_constant_term_and_a_dead_one_does_no_harm(method):
+    x = np.linspace(-1, 1, 50)
+    W = ru.fit_readout(np.c_[x, np.full(50, 1e-7), np.zeros(50)], 2 * x + 3, method=method)
+    np.testing.assert_allclose(W[0, :2], [2, 3e7], rtol=1e-6)
+    assert abs(W[0, 2]) < 1e-6
+
+
+def test_max_norm_is_in_the_states_own_units():
+    x = np.linspace(-1, 1, 50)
+    X, y = np.c_[1e6 * x, 1e-3 * x**3], x + x**3
+    W = ru.fit_readout(X, y, max_norm=500)  # The cubic term needs a weight of 1000, and gets half of it.
+    assert W[0, 1] == pytest.approx(500) and np.abs(y - X @ W[0]).max() == pytest.approx(0.5 / 4, rel=0.02)
+
+
+def test_reservoirs_are_ranked_alike_in_any_units():
+    good, poor = (ru.EchoStateNetwork(states, rng=0) for states in (20, 3))
+    loud = ru.LinearSystem(ru.Domain(), [[0.0]], [[1e9]])
+    mixed = ru.concatenate([good, loud])
+    assert ru.best_reservoir([poor, mixed], F1.sample(5, 0), T=10) is mixed
+
+
+def test_score_leaves_the_washout_out_of_the_test_too():
+    # From 0 the target rises as 0.5·(1 − 0.5ᵗ), and the reservoir is at its constant from the first step on.
+    g, constant = (ru.LinearSystem(ru.Domain(), [[pole]], [[0.0]], [0.25]) for pole in (0.5, 0.0))
+    assert ru.score(constant, [g], T=30, samples=500) == pytest.approx(0.5**2 / 2, rel=0.02)
+    assert ru.score(constant, [g], T=30, samples=500, washout=10) == pytest.approx(0.5**12 / 2, rel=0.02)
+    with pytest.raises(ValueError, match="below test_T"):
+        ru.score(constant, [g], test_T=10, washout=10)

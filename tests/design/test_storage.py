@@ -97,6 +97,26 @@ def test_a_file_of_format_1_opens_whole(tmp_path):
         assert 1 <= systems["designed"].domain.I < 1.2  # It was designed for I = 1.
 
 
+def test_a_file_of_format_2_with_every_kind_of_object_opens_whole(tmp_path):
+    kept = ru.load(Path(__file__).parents[1] / "released" / "format-2.npz")
+    ru.save(tmp_path / "new.npz", kept)
+    for back in (kept, ru.load(tmp_path / "new.npz")):
+        objects, plain, u, states = (back[key] for key in ("objects", "plain", "u", "states"))
+        assert len(objects) == 42 and all(type(item) is type(everything()[name]) for name, item in objects.items())
+        found = {name: ru.run(objects[name], u) for name in states if isinstance(objects[name], ru.System)}
+        found["reservoir"] = objects["reservoir"].run(u, objects["readout"])
+        found["window"] = objects["window"].run(u, objects["window"].readout(objects["one sine"]))
+        found["imitation"] = objects["imitation"].run(abs(u))
+        for name in states:
+            np.testing.assert_allclose(found[name], states[name], atol=1e-12, err_msg=name)
+        assert objects["imitation"].guarantee == pytest.approx(back["guarantee"], rel=1e-9)
+        gap = objects["map distance"]
+        ru.filter_distance(objects["one sine"], objects["network"], ru.Domain(), 2, map_distance=gap, effort=0.1)
+        assert (plain["text"], plain["none"], plain["whole"], plain[1, "a"][1]) == ("größe", None, 2**70, np.inf)
+        np.testing.assert_equal((plain["mask"], plain["pair"]), (u > 0, (u, 2 * u)))
+        np.testing.assert_equal(plain["export"], ru.reservoirpy_arguments(objects["network"]))
+
+
 def test_overwriting_keeps_the_mode_and_the_link(tmp_path):
     (tmp_path / "real").mkdir()
     ru.save(target := tmp_path / "real/W.npz", [[1.0]])

@@ -7,6 +7,7 @@ import pytest
 from reservoirpy.nodes import Reservoir
 
 import reservoir_universality as ru
+from reservoir_universality.design.window.hypotheses import _neighbours
 
 G = ru.TargetClass(ru.Domain(), 2.0, 0.6, 0.8)
 SINE = ru.extreme_members(G)["one sine"]
@@ -268,3 +269,48 @@ def test_a_saved_reservoir_keeps_its_letters_and_serves_its_saved_readout(tmp_pa
     ru.save(tmp_path / "window.npz", [R, W := R.readout(SINE)])
     back, weights = ru.load(tmp_path / "window.npz")
     np.testing.assert_array_equal(back.run([0.3, -0.2, 1.0], weights), R.run([0.3, -0.2, 1.0], W))
+
+
+@pytest.mark.parametrize(
+    ("g", "cause"),
+    [
+        (lambda x, u: 0.8 * (u[0] == 0), "in u / I"),
+        (lambda x, u: 0.8 * np.isclose(u[0], 0.08, rtol=1e-9), r"in u / I.* M ≥ 9.99"),  # A letter of the newest lag.
+        (lambda x, u: 0.8 * np.isclose(u[0], 2 / 15, rtol=1e-9), "in u / I"),  # One of the lag before it.
+        (lambda x, u: 0.5 * u[0] + 0.3 * np.isclose(x[0], 0.2, rtol=1e-9), r"in the state.* L ≥ 1.49"),
+    ],
+)
+def test_a_jump_that_the_table_shows_is_refused(g, cause):
+    with pytest.raises(ru.HypothesisError, match=cause):
+        ru.WindowReservoir(G, 0.448).readout(g)
+
+
+def test_a_special_case_at_zero_is_refused_although_no_letter_is_zero():
+    with pytest.raises(ru.HypothesisError, match="in u / I"):
+        with_letters(G, (4, 2)).readout(lambda x, u: 0.8 * (u[0] == 0))
+
+
+def test_neighbouring_words_are_those_that_differ_in_one_letter():
+    letters = (2, 1, 3)
+
+    def words(letters):
+        return [(), *((i, *word) for i in range(letters[0]) for word in words(letters[1:]))] if letters else [()]
+
+    listed, found = words(letters), set()
+    for pair in _neighbours(np.arange(len(listed))[:, None], np.array(letters)):
+        found |= {frozenset((listed[i], listed[j])) for i, j in np.broadcast(*pair)}
+    expected = {
+        frozenset((a, b))
+        for a, b in itertools.permutations(listed, 2)
+        if a == b[:-1] or (len(a) == len(b) and np.abs(np.subtract(a, b)).sum() == 1)
+    }
+    assert found == expected
+
+
+@BOTH
+def test_a_function_that_is_exactly_as_steep_as_promised_is_accepted(refined):
+    def g(x, u):
+        return np.clip(0.6 * x + (1.4 if refined else 2.0) * u, -0.8, 0.8)
+
+    R, u = with_letters(G, (9, 5, 3), refined=refined), np.full(9, 0.5)
+    assert R.run(u, R.readout(g, vectorized=True))[-1, 0] == pytest.approx(0.8)

@@ -170,7 +170,8 @@ def test_what_cannot_be_enclosed_is_searched():
 
     g = ru.LinearSystem(line, [[0.5]], [[0.3]])
     for f, readout in ((Leaky(), None), (ru.concatenate([g, g]), [[0.2, 0.3]])):
-        error = enclose(g, f, line, 5, readout=readout)
+        with pytest.warns(UserWarning, match="cannot be met"):
+            error = enclose(g, f, line, 5, readout=readout)
         assert error.upper == math.inf and not error.converged
         assert error.lower == pytest.approx(ru.filter_distance(g, f, line, 5, 0, readout=readout, lemma_21=False).lower)
 
@@ -206,3 +207,20 @@ def test_a_value_that_lands_in_a_box_reaches_every_cell_that_meets_it(D, seed):
     )
     shared = cells.share(values, causes)[0][:, 0]
     assert (shared[meets] == 1).all() and (shared[is_far] == -np.inf).all()
+
+
+def test_an_infinite_upper_end_comes_with_its_reason():
+    g = ru.extreme_members(G)["one sine"]
+    f, window = ru.concatenate([ru.approximate(g, 64, rng=seed) for seed in (0, 1)]), ru.WindowReservoir(G, 0.448)
+    for reservoir, W, advice in [
+        (f, [[0.5, 0.5]], "blends several states.*`.lower`"),
+        (window, window.readout(g), r"`R.error_bound\(\)` of a WindowReservoir"),
+        (ru.EchoStateNetwork(1, rng=0), None, "`enclose` method"),
+    ]:
+        with pytest.warns(UserWarning, match=advice):
+            error = enclose(g, reservoir, line, 3, readout=W, effort=0.1)
+        assert 0 < error.lower < error.upper == math.inf and error.reason and error.reason in repr(error)
+    stages = ru.cascade(f.components[0], None, 2)
+    assert "pass rtol" in ru.filter_distance(g, stages, line, 3, 0, readout=stages.last_stage(), effort=0.1).reason
+    error = enclose(g, stages, line, 3, readout=stages.last_stage(), effort=0.1)
+    assert error.upper < math.inf and "reason" not in repr(error)

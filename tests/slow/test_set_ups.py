@@ -1,6 +1,7 @@
 """The package in places and settings other than a developer's checkout. Each test starts new interpreters."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -77,6 +78,16 @@ def test_nowhere_to_write(copy):
     assert value(copy, HOME=home, XDG_CACHE_HOME=home) == pytest.approx(SINE)
 
 
+@pytest.mark.parametrize(
+    "name", ["_load_overload", "_index_key", "_cache_file", "filename_base", "_impl", "FunctionCache", "_cache"]
+)
+def test_a_numba_that_has_renamed_a_private_name_runs_without_the_cache(name, copy):
+    # Only the package's side is renamed, which leaves Numba itself consistent.
+    path = copy / "systems/compile_cache.py"
+    path.write_text(re.sub(rf"\b{name}\b", f"{name}_of_old", path.read_text()))
+    assert value(copy) == pytest.approx(SINE) and not cache_of(copy)
+
+
 NUMBERS = """
 import numpy as np, reservoir_universality as ru
 domain, rng = ru.Domain(D=2), np.random.default_rng(0)
@@ -128,7 +139,9 @@ def test_a_large_run_leaves_the_start_method_to_the_program():
 import multiprocessing, threading, numpy as np, reservoir_universality as ru
 f = ru.approximate(ru.LinearSystem(ru.Domain(), [[0.5]], [[0.3]]), 1000, rng=0)
 ru.run(f, np.zeros((4000, 50, 1)))
+threads = threading.active_count()
+ru.WindowReservoir(ru.TargetClass(ru.Domain(), 2.0, 0.6, 0.8), 0.5).readout(lambda x, u: u / 2)  # It has a progress bar.
 multiprocessing.set_start_method("spawn")
-print(threading.active_count())
+print(threads)
 """
     assert int(python(code, NUMBA_NUM_THREADS="2")) == 2

@@ -27,8 +27,8 @@ from IPython.core.inputtransformer2 import TransformerManager
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import CellTimeoutError
-from tqdm import tqdm
 
+from ..systems.progress import ProgressBar
 from . import OBJECTS_BETWEEN_COLLECTIONS, reads
 from .checks import CHECK_LOG, METADATA_KEY, Json
 from .page import CHECK_CALL, KERNEL, Page
@@ -208,9 +208,9 @@ def execute(book: Book, plans: Sequence[Plan], **settings: Any) -> Generator[Exe
             for plan in plans
         ]
         try:
-            for future in tqdm(as_completed(futures), total=len(plans), unit="page", leave=False, disable=None):
+            for future in ProgressBar(as_completed(futures), total=len(plans), unit="page"):
                 execution = future.result()
-                tqdm.write(f"  {execution.page.name}: {execution.seconds:.1f} s", sys.stderr)
+                ProgressBar.write(f"  {execution.page.name}: {execution.seconds:.1f} s", sys.stderr)
                 yield execution
         finally:
             stopping.set()

@@ -4,17 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from ..systems.arguments import Array
+from ..systems.progress import ProgressBar
 
 _TRIAL_POINTS = 8
 _QUIET_SECONDS = 2.0
 
 
-def progress_bar(task: str = "") -> tqdm:
+def progress_bar(task: str = "") -> ProgressBar:
     """Counts the calls, once a job has proved long."""
-    return tqdm(desc=task, delay=_QUIET_SECONDS, leave=False, bar_format="{desc}: {n:,} calls, {elapsed}{postfix}")
+    return ProgressBar(desc=task, delay=_QUIET_SECONDS, bar_format="{desc}: {n:,} calls, {elapsed}{postfix}")
 
 
 def listed(numbers: Array) -> str:
@@ -32,7 +32,7 @@ class UndefinedError(ValueError):
 class Checked:
     """`function` on batches x and perhaps u, with the result (n, `width`). Its first result fixes an unknown width."""
 
-    def __init__(self, name: str, function: Any, width: int | None, vectorized: bool, progress: tqdm) -> None:
+    def __init__(self, name: str, function: Any, width: int | None, vectorized: bool, progress: ProgressBar) -> None:
         if not callable(function):
             raise ValueError(f"{name} must be a function, but it is a {type(function).__name__}.")
         self.name, self.width, self._vectorized, self._progress = name, width, vectorized, progress

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..systems.arguments import Array, Seed, count, finite, require_memory, shaped
+from ..systems.digits import LowerBound
 from ..systems.domain import Domain
 from ..systems.immutable import Immutable
 from ..systems.system import System
@@ -47,6 +48,9 @@ class Floor(Immutable):
     v: Array = field(repr=False)
     inputs: Array | None = field(repr=False)
     targets: tuple[System, ...] = field(default=(), repr=False)
+
+    def __post_init__(self) -> None:
+        self._set(value=LowerBound(self.value))
 
 
 def error_floor(

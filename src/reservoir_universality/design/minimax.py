@@ -1,4 +1,4 @@
-"""Linear fits for the worst case: min over ‖w‖₂ ≤ R of max |y − Xw|.
+"""Linear fits for the worst case: min over ‖w / limits‖₂ ≤ 1 of max |y − Zw|, for the scaled columns Z of `Features`.
 
 The maximum is approached through the p-norms, p = 4, 8, …, by Newton's method. Their minimiser is unique,
 whereas the linear programme's vertex jumps under rounding, and only the largest residuals enter a step.
@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from ..systems.arguments import Array
+from .features import Features
 
 _POWERS = (4, 8, 8, 16, 16, 32, 32, 64, 64, 128, 128, 256, 256)
 _EXTRA_STEPS, _SETTLED = 40, 1e-3  # The last power is repeated while a step changes the peak by more than this.
@@ -16,24 +17,30 @@ _NEGLIGIBLE = 1e-4  # A residual whose p-th power is below this share of the lar
 BATCH = 16  # Outputs that share each pass over the features.
 
 
-def ridge(X: Array, Y: Array, radius: float) -> Array:
-    """Least-squares weights (outputs, n), with the least penalty that ensures ‖w‖₂ ≤ radius for any |y| ≤ 1."""
-    from scipy.linalg import cho_factor, cho_solve
+def ridge(features: Features, Y: Array, limits: Array) -> Array:
+    """Least-squares weights (outputs, n), with the least penalty that ensures ‖w / limits‖₂ ≤ 1 for any |y| ≤ 1."""
+    from scipy.linalg import cho_solve
 
-    gram = X.T @ X
-    gram[np.diag_indices_from(gram)] += len(X) / (2 * radius) ** 2 + 1e-14 * np.trace(gram)
-    return cho_solve(cho_factor(gram, overwrite_a=True), X.T @ Y).T
+    samples, mean = len(Y), features.mean
+    factor = features.centred_factor(samples / (2 * limits) ** 2), False
+    weights = cho_solve(factor, features.centred.T @ Y)
+    # That fits the variation. The means add a term of rank one, which the Sherman-Morrison formula takes in.
+    direction = cho_solve(factor, mean)
+    missed_means = Y.mean(axis=0) - mean @ weights
+    return weights.T + np.outer(missed_means, direction) / (1 / samples + mean @ direction)
 
 
-def minimax(X: Array, Y: Array, radii: Array) -> Array:
-    """Weights (outputs, n) for features X (samples, n) and values Y (samples, outputs), both scaled to about 1."""
-    # In whitened coordinates c, with w = axes @ (c / sizes), the Newton systems are well conditioned.
-    energies, axes = np.linalg.eigh(X.T @ X)
-    sizes = np.sqrt(np.maximum(energies, 0) + 1e-14 * max(energies[-1], 1))
-    Q = X @ (axes / sizes)
-    gram, costs = Q.T @ Q, 1 / np.outer(radii, sizes)
+def minimax(features: Features, Y: Array, limits: Array, radii: Array) -> Array:
+    """Weights (outputs, n) for values Y (samples, outputs) of about 1, with ‖w / limits‖₂ ≤ each output's radius."""
+    # In whitened coordinates c, with w = axes @ c, the Newton systems are well conditioned. Turning them to the
+    # principal axes of the constraint makes that a weighted norm of c.
+    whitening = features.whitening()
+    _, stretches, rotation = np.linalg.svd(whitening / limits[:, None])
+    axes = whitening @ rotation.T
+    Q = features.times(axes)
+    gram, costs = Q.T @ Q, stretches / radii[:, None]
     batches = [slice(first, first + BATCH) for first in range(0, len(radii), BATCH)]
-    return np.vstack([_descend(Q, gram, Y[:, batch].T, costs[batch]) for batch in batches]) / sizes @ axes.T
+    return np.vstack([_descend(Q, gram, Y[:, batch].T, costs[batch]) for batch in batches]) @ axes.T
 
 
 def _descend(Q: Array, gram: Array, y: Array, costs: Array) -> Array:

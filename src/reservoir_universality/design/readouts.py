@@ -11,12 +11,13 @@ from ..systems.domain import Domain
 from ..systems.records import as_records
 from ..systems.simulation import run
 from ..systems.system import Reservoir, System, require_system
+from .features import Features
 from .minimax import BATCH, minimax, ridge
 from .samples import as_targets, require_reservoir, responses, steps_for, training_inputs
 
 Method: TypeAlias = Literal["minimax", "ridge", "component"]
 
-GAIN = 1e4  # The default bound on a readout's norm, in units of max |y| / max |x|.
+GAIN = 1e4  # The default bound on a readout's norm, with y in units of max |y| and each state in units of its spread.
 _LARGEST_OFFSET = 300
 
 
@@ -52,7 +53,8 @@ def fit_readout(
     washout : int
         How many first steps are not counted.
     max_norm : float, optional
-        10⁴·max|y| / max|x| by default.
+        By default the bound is ‖(w₁r₁, w₂r₂, …)‖₂ ≤ 10⁴·max|y|, where rᵢ is half the range of state i, or its size
+        if it is constant. The fit then does not depend on the units of any state.
     method : {"minimax", "ridge", "component"}
         The minimum, to within about 2%; least squares within the same norm; or the best block of D states, as Theorem
         38's readout picks it.
@@ -170,12 +172,15 @@ def fit_arrays(
         raise ValueError(
             f"{X.shape[1]} states are more than {len(X)} samples can support. Record more steps, or use fewer states."
         )
-    scale, units = np.abs(X).max() or 1.0, np.abs(Y).max(axis=0)
+    columns, units = Features(X), np.abs(Y).max(axis=0)
     units[units == 0] = 1.0
-    radii = np.full(len(units), GAIN) if max_norm is None else positive("max_norm", max_norm) * scale / units
-    X, Y = X / scale, Y / units
-    W = minimax(X, Y, radii) if method == "minimax" else ridge(X, Y, radii.min())
-    return W * (units / scale)[:, None]
+    if max_norm is None:
+        limits, radii = np.ones(X.shape[1]), np.full(len(units), GAIN)
+    else:
+        limits, radii = columns.scales, positive("max_norm", max_norm) / units
+    Y = Y / units
+    W = minimax(columns, Y, limits, radii) if method == "minimax" else ridge(columns, Y, limits * radii.min())
+    return W * units[:, None] / columns.scales
 
 
 def _samples(features: object, outputs: object, washout: int) -> tuple[Array, Array]:

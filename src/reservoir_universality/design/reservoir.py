@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..systems.arguments import Array, Seed, count, positive, require_memory
 from ..systems.domain import Domain
-from ..systems.simulation import as_inputs
+from ..systems.records import as_inputs
 from ..systems.system import System
 from .basis import Basis
 from .realisation import realise

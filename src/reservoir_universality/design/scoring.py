@@ -81,7 +81,7 @@ def score(
     samples: int | None = None,
     domain: Domain | None = None,
 ) -> float:
-    """max ‖x_g(t) − W_g s(t)‖ₚ over the targets g, fresh `probe_inputs` and all steps: the worst of a sample.
+    """max ‖x_g(t) − W_g s(t)‖ₚ over the targets g, fresh `probe_inputs` and the steps t: the worst of a sample.
 
     The test has about 10,000 steps, in at least 24 inputs. `worst_case` searches for the worst input.
 
@@ -99,7 +99,9 @@ def score(
         The length of the test's inputs. T by default.
     noise : float
         The standard deviation of the noise on the reservoir's states in the test.
-    washout, max_norm, method, samples
+    washout : int
+        How many first steps of each input are not counted, in the fit and in the test.
+    max_norm, method, samples
         As in `fit_readout`.
     domain : Domain, optional
         The ball of inputs, and the norm. It is the targets' own by default. For systems that have none, it is
@@ -126,6 +128,9 @@ def score(
     """
     (members, domain), rng = as_targets(targets, domain), np.random.default_rng(rng)
     length = count("T", T) if test_T is None else count("test_T", test_T)
+    washout = count("washout", washout, 0)
+    if test_T is not None and washout >= length:
+        raise ValueError(f"washout must be below test_T, but washout = {washout} and test_T = {test_T}.")
     require_reservoir(reservoir, domain)
     n = max(_TEST_STEPS // length, 24)
     floats = reservoir.floats_to_run(n, length) + n * length * (domain.E + 2 * len(members) * domain.D)
@@ -136,4 +141,4 @@ def score(
         reservoir, members, T, rng, washout=washout, max_norm=max_norm, method=method, samples=samples, domain=domain
     )
     misses = run_with_noise(reservoir, u, noise, rng) @ W.reshape(-1, reservoir.D).T - responses(members, u)
-    return float(domain.norm(misses.reshape(-1, domain.D)).max())
+    return float(domain.norm(misses[:, washout:].reshape(-1, domain.D)).max())

@@ -12,6 +12,7 @@ from ..systems.immutable import Immutable
 from ..systems.simulation import run
 from ..systems.system import System
 from .families import TargetFamily
+from .features import Features
 from .readouts import fit_arrays, require_room_to_fit
 from .samples import as_targets, require_reservoir, responses, rows, steps_for, training_inputs
 
@@ -56,10 +57,8 @@ class Screen:
     """Ranks targets cheaply, by the largest residual of a least-squares readout of the `states` that u produced."""
 
     def __init__(self, u: Array, states: Array) -> None:
-        X = states.reshape(-1, states.shape[-1])
-        X = X / (np.abs(X).max() or 1.0)
-        energies, axes = np.linalg.eigh(X.T @ X)
-        self.u, self.whitened = u, X @ (axes / np.sqrt(np.maximum(energies, 0) + 1e-12 * energies[-1] + 1e-300))
+        features = Features(states.reshape(-1, states.shape[-1]))
+        self.u, self.whitened = u, features.times(features.whitening())
 
     def misses(self, Y: Array) -> Array:
         """The largest residual in each column of Y."""

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..systems.arguments import Array, Seed, count, finite, require_memory
 from ..systems.domain import Domain
-from ..systems.records import as_records
+from ..systems.records import as_records, lists_plain_records
 from ..systems.simulation import run
 from ..systems.system import System, require_system
 from .esn import EchoStateNetwork, floats_to_draw_esn
@@ -98,7 +98,7 @@ def _steps_of(u: Any, y: Any) -> Array:
     if records := as_records("u", u):
         return np.concatenate(records)
     inputs = finite("u", u)
-    is_listed = inputs.ndim == 2 and isinstance(u, list | tuple) and finite("y", y).shape[:2] == inputs.shape
+    is_listed = lists_plain_records(u) and finite("y", y).shape[:2] == inputs.shape
     is_plain = inputs.ndim < 2 or is_listed
     return inputs.reshape(-1, 1 if is_plain else inputs.shape[-1])
 

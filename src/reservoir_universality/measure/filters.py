@@ -1,6 +1,7 @@
 """The distance between two filters: searched from below, and bounded by Lemma 21 or by reachability from above."""
 
 import math
+import warnings
 from contextlib import suppress
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..systems.arguments import Array, Seed, count, nonnegative, positive, require_memory
 from ..systems.composition import Cascade, Composition
+from ..systems.digits import LowerBound, UpperBound
 from ..systems.domain import ROUNDING, Domain
 from ..systems.system import Reservoir, System, Unsupported
 from ..systems.targets import Target, stays_in_ball
@@ -19,6 +21,11 @@ from .worst_input import Race, floats_to_search, worst_inputs
 
 _RUN_ROUNDING = 1e-9  # How far a run in float64 may pass a bound that is attained.
 _LONGEST_MEMORY = 5000
+_NO_LEMMA_21 = (
+    "Without rtol, only Lemma 21 gives an upper end. It needs lemma_21=True, a target g, and a single map f within "
+    "S − P of g. For a cascade or a map that is further away, pass rtol=0.1."
+)
+_OUT_OF_BUDGET = "No bounded set of errors was found within the budget of boxes. Raise max_boxes, or take a shorter T."
 
 
 def _length(T: Any) -> float:
@@ -57,11 +64,11 @@ def filter_error_bound(map_error: float, L: float, T: float) -> float:
     """
     map_error, L, T = nonnegative("map_error", map_error), nonnegative("L", L), _length(T)
     if map_error == 0 or L == 0:
-        return map_error
+        return UpperBound(map_error)
     if L == 1:
-        return map_error * T
+        return UpperBound(map_error * T)
     with np.errstate(over="ignore"):
-        return map_error * float(np.expm1(T * np.log(L)) / (L - 1))
+        return UpperBound(map_error * float(np.expm1(T * np.log(L)) / (L - 1)))
 
 
 def filter_distance(
@@ -99,7 +106,7 @@ def filter_distance(
         The source of randomness.
     rtol : float, optional
         The relative width to reach. It needs systems that can be enclosed, and outputs that are the states of one map
-        or of a cascade's last stage, as those of a `UniversalReservoir` are.
+        or of a cascade's last stage, as those of a `UniversalReservoir` are. Otherwise it warns, and only searches.
     x_init : array_like, optional
         Where both start. An f that is not made of copies of g's state space starts from its own default.
     readout : array_like or Readout, optional
@@ -119,8 +126,9 @@ def filter_distance(
     -------
     Distance
         `lower` is the error on `witness`, the worst input (T, E) that was found; for T = inf it has some finite length.
-        `upper` is the least that was proved, and is infinite if nothing was. Lemma 21 needs a target g, and a single
-        map f within S − P of it. `converged` says whether the ends are within `rtol`, or within 1% if there is none.
+        `upper` is the least that was proved, and is infinite if nothing was; `reason` then says why. Lemma 21 needs a
+        target g, and a single map f within S − P of it. `converged` says whether the ends are within `rtol`, or within
+        1% if there is none.
 
     Notes
     -----
@@ -184,18 +192,26 @@ def filter_distance(
     rng, level, boxes = np.random.default_rng(rng), 1 + (rtol or 0.01), 0
     errors, inputs = worst_inputs(race, horizon, effort, hint, rng)
     lower, witness = float(errors[0]), inputs[0]
+    reason = _NO_LEMMA_21
     if rtol:
         # How much an enclosure draws depends on rounding, which must not move the caller's later draws.
         reach = Reach(race, lower, upper, witness, rtol, np.random.default_rng(rng.integers(2**63)))
-        reach.enclose(T, max_boxes)
+        reason = _OUT_OF_BUDGET
+        try:
+            reach.enclose(T, max_boxes)
+        except Unsupported as obstacle:
+            reason = str(obstacle)
+            warnings.warn(f"rtol = {rtol:g} cannot be met. {reason}", stacklevel=2)
         witness = np.pad(reach.witness, [(0, max(horizon - len(reach.witness), 0)), (0, 0)])
         lower, upper, boxes = float(race.errors(witness[None])[0]), reach.upper, reach.boxes
     if lower > upper * (1 + _RUN_ROUNDING):
         raise ValueError(
-            f"An input gives the error {lower:.6g}, but the proof allows {upper:.6g}. So g's constants L and P, "
-            "or the enclosure of g or f, are not true."
+            f"An input gives the error {LowerBound(lower):.6g}, but the proof allows {UpperBound(upper):.6g}. So g's "
+            "constants L and P, or the enclosure of g or f, are not true."
         )
-    return Distance(min(lower, upper), upper, upper <= level * lower and upper < math.inf, witness, boxes)
+    if upper == math.inf:
+        return Distance(lower, upper, False, witness, boxes, reason=reason)
+    return Distance(min(lower, upper), upper, upper <= level * lower, witness, boxes)
 
 
 def _long_enough(g: System, f: System, washout: int) -> int:

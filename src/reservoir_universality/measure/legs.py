@@ -35,7 +35,11 @@ def repeated_map(race: Race) -> System:
         return system.system
     if np.array_equal(readout, np.eye(D)):
         return system
-    raise Unsupported("A readout that blends states cannot be enclosed.")
+    raise Unsupported(
+        "The readout blends several states. An error is enclosed only if the outputs are the states of one map, or of "
+        "a cascade's last stage. Use `.lower`, the worst error that a search found. For a proved upper end use "
+        "`R.error_bound()` of a WindowReservoir, or a UniversalReservoir with its own `readout`."
+    )
 
 
 def _pasts(race: Race, shortest: int, longest: int, rng: np.random.Generator) -> list[Array]:

@@ -3,13 +3,12 @@
 Each round sweeps the errors through the boxes, chases the worst with real inputs, and splits the boxes to blame.
 """
 
-from contextlib import suppress
 from functools import reduce
 
 import numpy as np
 
 from ..systems.arguments import Array, Indices
-from ..systems.system import System, Unsupported
+from ..systems.system import System
 from .chase import chase
 from .hulls import hull_of_states
 from .legs import Leg, legs_of, repeated_map
@@ -50,13 +49,13 @@ class Reach:
             self.lower, self.witness = float(errors.max()), u[errors.argmax()]
 
     def enclose(self, T: float, max_boxes: int | None) -> None:
-        """As far as the systems and the budget allow.
+        """As far as the budget allows. It raises `Unsupported` if the systems or the readout cannot be enclosed.
 
         f stays within a window while no error passes `room`. A sweep in which none does has proved that too.
         """
         race, self._max_boxes = self._race, max_boxes or _DEFAULT_BOXES
         self._work_left = _DEFAULT_WORK * max(self._max_boxes / _DEFAULT_BOXES, 1)
-        with suppress(Unsupported), np.errstate(over="ignore", invalid="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
             f, hull = repeated_map(race), hull_of_states(race.g, race.domain, race.g_init[0], 0, T)
             legs, room = legs_of(race, f, T, len(self.witness), self._rng), -1.0
             while self._is_open and self.lower > room / 2:

@@ -169,7 +169,7 @@ class Transitions:
         slack = Planes(boxes.value, boxes.slope - own.slope, boxes.remainder + own.remainder + blur).spread(radii)
         offset = sides_of(boxes.value - own.value - np.einsum("nij,nj->ni", gain, middle), slack)
         if not np.isfinite(offset).all():
-            raise Unsupported("The systems overflow on the states that may be reached.")
+            raise Unsupported("The systems overflow on the states that may be reached. Take a shorter T.")
         cap = sides_of(boxes.value, landing) + np.minimum(sides_of(-own.value, spread + blur), opposite(self._hull))
         from_errors = np.maximum(own.remainder.sum(axis=1) - boxes.bend, 0.0)
         looseness = np.column_stack([slack.sum(axis=1) - from_errors, from_errors])

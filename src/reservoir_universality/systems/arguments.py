@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from decimal import ROUND_CEILING, Context
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -124,8 +123,3 @@ def frozen(name: str, value: ArrayLike, **axes: int | None) -> Array:
     array = np.array(array, order="C")
     array.flags.writeable = False
     return array
-
-
-def rounded_up(value: float, digits: int) -> str:
-    """For advice that must work when it is typed in."""
-    return f"{float(Context(digits, ROUND_CEILING).create_decimal(f'{value:.13g}')):.{digits}g}"

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arguments import Array, HypothesisError, frozen, positive
+from .digits import UpperBound
 from .domain import norm, norm_gradient
 from .system import Planes, System
 from .targets import Target, require_target
@@ -60,7 +61,7 @@ class Graft(System):
         """Appendix D.3's bound for the distance to g, with g's modulus of continuity taken from its M."""
         domain = self.base.domain
         lipschitz = self.D ** (1 / domain.p) * self.base.M / domain.radii.min()
-        return float(self.radius * (1 + 2 * lipschitz))
+        return UpperBound(self.radius * (1 + 2 * lipschitz))
 
     def require_in_range(self, x: Array, u: Array) -> None:
         self.base.require_in_range(x, u)

@@ -7,26 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arguments import Array, Indices, finite, require_memory
-from .records import as_records
+from .arguments import Array, Indices, require_memory
+from .records import as_sequences
 from .system import System, require_system
 
 _STRETCH = 2**22  # About how many numbers a run in stretches holds at a time.
-
-
-def as_inputs(u: ArrayLike, E: int) -> Array:
-    """`u` as an array (..., T, E). A 1-D array is one sequence when E = 1, and a number one step."""
-    inputs = finite("u", u)
-    if inputs.ndim <= 1 and E == 1:
-        return inputs.reshape(-1, 1)
-    if E == 1 and inputs.ndim == 2 and inputs.shape[1] > 1 and isinstance(u, list | tuple):
-        return inputs[..., None]  # Plain records, whose lengths happen to agree.
-    if inputs.ndim < 2 or inputs.shape[-1] != E:
-        raise ValueError(
-            f"u must have shape (T, E) or (n, T, E) with E = {E}, but its shape is {inputs.shape}. "
-            "Time is the second-last axis."
-        )
-    return inputs
 
 
 def run(
@@ -47,8 +32,8 @@ def run(
     system : System
         The map g.
     u : array_like
-        The inputs. With E = 1 they may be a plain sequence (T,). They may also be a list of records that differ in
-        length.
+        The inputs (..., T, E). Nested lists of numbers mean the same as their array. With E = 1 a sequence may be
+        plain, of shape (T,). A list of arrays holds one record in each, and records may differ in length.
     x_init : array_like, optional
         A state (D,), or (n, D) with a row for each sequence. It is 0 by default.
     readout : array_like, optional
@@ -75,10 +60,12 @@ def run(
     array([1.  , 0.5 , 0.25])
     """
     require_system("system", system)
-    records = as_records("u", u, system.E)
-    if records:
+    inputs, start = as_sequences(u, system.E), system.start(x_init)
+    records = []
+    if isinstance(inputs, list):
+        records = inputs
         require_memory("The records", sum(record.size for record in records))
-    inputs, start = np.concatenate(records) if records else as_inputs(u, system.E), system.start(x_init)
+        inputs = np.concatenate(records)
     batch = (len(records),) if records else inputs.shape[:-2]
     n, steps = math.prod(batch), math.prod(inputs.shape[:-1])
     if len(start) not in (1, n):

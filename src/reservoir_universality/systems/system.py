@@ -114,7 +114,10 @@ class System(Reservoir):
         They are a tuple of value (n, D), slope (n, D, D + E) and remainder (n, D). On each box,
         ``abs(g(z) - value - slope @ (z - centre)) <= remainder``.
         """
-        raise Unsupported(f"A {type(self).__name__} cannot be enclosed, so no distance to it can be certified.")
+        raise Unsupported(
+            f"A {type(self).__name__} cannot be enclosed, so no distance to it can be certified. That needs a Network, "
+            "one of the library's targets, or a System with an `enclose` method of its own."
+        )
 
     def trajectory(self, u: Array, x_init: Array) -> Array:
         """`run` on unchecked inputs (n, T, E), from `x_init` of shape (1 or n, D)."""

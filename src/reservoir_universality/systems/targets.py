@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, TypeGuard
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arguments import Array, HypothesisError, count, nonnegative, positive, require_kind, require_memory, rounded_up
+from .arguments import Array, HypothesisError, count, nonnegative, positive, require_kind, require_memory
+from .digits import LowerBound, UpperBound
 from .domain import ROUNDING, Domain, norm
 from .immutable import Immutable
 from .system import System
@@ -48,7 +49,7 @@ class Target(System):
     def _set_constants(self, M: Any, L: Any, P: Any) -> None:
         if not all(map(math.isfinite, (M, L, P))):
             raise ValueError(f"The target's constants overflow: M = {M:g}, L = {L:g} and P = {P:g}. Scale it down.")
-        self._set(M=float(M), L=float(L), P=float(P))
+        self._set(M=UpperBound(M), L=UpperBound(L), P=UpperBound(P))
 
     @property
     def at_origin(self) -> Array:
@@ -152,7 +153,7 @@ class TargetClass(Immutable):
     @property
     def margin(self) -> float:
         """S − P: how far a map may stray from a target and still keep its states in the ball."""
-        return self.domain.S - self.P
+        return LowerBound(self.domain.S - self.P)
 
     def __contains__(self, g: object) -> bool:
         return isinstance(g, Target) and not self._objections(g)
@@ -167,8 +168,8 @@ class TargetClass(Immutable):
         """Refuse a map that is too far from its target for Lemmas 20 and 21."""
         if map_error > self.margin * (1 + ROUNDING):
             raise HypothesisError(
-                f"Lemmas 20 and 21 need ‖g − f‖ ≤ S − P = {self.margin:.3g}, but the distance may be {map_error:.3g}. "
-                "Raise N."
+                f"Lemmas 20 and 21 need ‖g − f‖ ≤ S − P = {self.margin:.3g}, but the distance may be "
+                f"{UpperBound(map_error):.3g}. Raise N."
             )
 
     def require_contraction(self, what: str) -> None:
@@ -181,7 +182,7 @@ class TargetClass(Immutable):
         constants = [("A2-1", "M", g.M, self.M), ("A2-2", "L", g.L, self.L), ("A2-3", "P", g.P, self.P)]
         return [
             f"{assumption} allows {symbol} = {limit:.6g}, but the target needs a class with "
-            f"{symbol} ≥ {rounded_up(value, 6)}"
+            f"{symbol} ≥ {UpperBound(value):.6g}"
             for assumption, symbol, value, limit in constants
             if value > limit * (1 + ROUNDING) or math.isnan(value)
         ]

@@ -1,15 +1,20 @@
 """The paper's bounds as formulas, with an explicit value for its constant κ."""
 
 import math
+from collections.abc import Callable
 
 from ..measure.filters import filter_error_bound
 from ..systems.activations import Activation, Sigmoid, as_activation
 from ..systems.arguments import HypothesisError, count, nonnegative, positive, require_kind
+from ..systems.digits import LowerBound, UpperBound
 from ..systems.domain import Domain
 from ..systems.targets import TargetClass
 
 KAPPA = 3.6
 """A value that serves in Propositions 10 and 11. The paper only shows that one exists; the book proves this one."""
+
+_LARGEST_N = 10**300
+_LAST_DIGITS = 5e-15  # A bound that is 0.18 on paper may be 0.18000000000000002 in float64.
 
 
 def scalar_error_bound(Q: int, M: float, N: int, activation: Activation | None = None) -> float:
@@ -43,7 +48,7 @@ def scalar_error_bound(Q: int, M: float, N: int, activation: Activation | None =
     0.72
     """
     bias = as_activation(activation).bias
-    return positive("M", M) * (bias + KAPPA * math.sqrt(count("Q", Q)) / math.sqrt(count("N", N)))
+    return UpperBound(positive("M", M) * (bias + KAPPA * math.sqrt(count("Q", Q)) / math.sqrt(count("N", N))))
 
 
 def map_error_bound(domain: Domain, M: float, N: int, activation: Activation | None = None) -> float:
@@ -71,7 +76,7 @@ def map_error_bound(domain: Domain, M: float, N: int, activation: Activation | N
         If an argument has the wrong type, shape or range.
     """
     require_kind("domain", domain, Domain)
-    return domain.D ** (1 / domain.p) * scalar_error_bound(domain.Q, M, N, activation)
+    return UpperBound(domain.D ** (1 / domain.p) * scalar_error_bound(domain.Q, M, N, activation))
 
 
 def tail_bound(M: float, N: int, excess: float) -> float:
@@ -105,7 +110,7 @@ def tail_bound(M: float, N: int, excess: float) -> float:
     0.00012
     """
     share = nonnegative("excess", excess) / positive("M", M)
-    return math.exp(-0.88 * count("N", N) * share * share)
+    return UpperBound(math.exp(-0.88 * count("N", N) * share * share))
 
 
 def smallest_N(domain: Domain, M: float, error: float, activation: Activation | type[Sigmoid] | None = None) -> int:
@@ -145,21 +150,40 @@ def smallest_N(domain: Domain, M: float, error: float, activation: Activation | 
         N, guess = 0, smallest_N(domain, M, error)
         while guess > N:
             N = guess
-            guess = _steps_for(math.sqrt(N) * map_error_bound(domain, M, N, activation(math.sqrt(N))), error)
+            guess = _steps_for(math.sqrt(N) * map_error_bound(domain, M, N, activation(math.sqrt(N))), 0.0, error)
         return N
-    activation = as_activation(activation)
-    sampling = map_error_bound(domain, M, 1)
-    bias = map_error_bound(domain, M, 1, activation) - sampling
+    bias = map_error_bound(domain, M, _LARGEST_N, activation) if as_activation(activation).bias else 0.0
     if positive("error", error) <= bias:
         raise HypothesisError(f"No N reaches {error:.4g}: the sigmoid alone costs {bias:.4g}. Raise Λ.")
-    return _steps_for(sampling, error - bias)
+    return _steps_for(map_error_bound(domain, M, 1), bias, error)
 
 
-def _steps_for(constant: float, error: float) -> int:
-    """The least N with constant / √N ≤ error."""
-    if constant / error > 1e150:
+def _steps_for(constant: float, bias: float, error: float) -> int:
+    """The least N with bias + constant / √N ≤ error, up to rounding."""
+
+    def is_enough(N: int) -> bool:
+        return bias + constant / math.sqrt(N) <= error * (1 + _LAST_DIGITS)
+
+    if not is_enough(_LARGEST_N):
         raise ValueError(f"An error of {error:.4g} needs an N above 1e300. Ask for a larger one.")
-    return max(1, math.ceil((constant / error) ** 2 * (1 - 1e-14)))
+    return _least(is_enough)
+
+
+def _least(is_enough: Callable[[int], bool]) -> int:
+    """The least n ≥ 1 that is enough, by doubling and bisection. Every larger n must be enough too.
+
+    Solving a bound's formula for n would be off by one wherever rounding carries the solution past a whole number.
+    """
+    too_small, enough = 0, 1
+    while not is_enough(enough):
+        too_small, enough = enough, 2 * enough
+    while enough - too_small > 1:
+        middle = (too_small + enough) // 2
+        if is_enough(middle):
+            enough = middle
+        else:
+            too_small = middle
+    return enough
 
 
 def memory_error_bound(S: float, L: float, order: int) -> float:
@@ -184,7 +208,7 @@ def memory_error_bound(S: float, L: float, order: int) -> float:
     """
     if not 0 <= L < 1:
         raise HypothesisError(f"Lemma 43 needs a contraction, L < 1 (Definition 39), but L = {L:.4g}. Lower L.")
-    return 2 * positive("S", S) * L ** count("order", order)
+    return UpperBound(2 * positive("S", S) * L ** count("order", order))
 
 
 def smallest_order(S: float, L: float, error: float) -> int:
@@ -207,9 +231,8 @@ def smallest_order(S: float, L: float, error: float) -> int:
     HypothesisError
         If L ≥ 1.
     """
-    if memory_error_bound(S, L, 1) <= positive("error", error):
-        return 1
-    return math.ceil((math.log(error) - math.log(2 * S)) / math.log(L))
+    error = positive("error", error)
+    return _least(lambda order: memory_error_bound(S, L, order) <= error)
 
 
 def allowed_map_error(G: TargetClass, epsilon: float, T: int) -> float:
@@ -238,4 +261,4 @@ def allowed_map_error(G: TargetClass, epsilon: float, T: int) -> float:
     allowed = min(G.margin, positive("epsilon", epsilon) / filter_error_bound(1.0, G.L, T))
     if allowed < 1e-100 * G.M:
         raise ValueError(f"With L = {G.L:g} and T = {T}, ε = {epsilon:g} needs a map error below 1e-100·M. Shorten T.")
-    return allowed
+    return LowerBound(allowed)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..systems.activations import Activation, as_activation
 from ..systems.arguments import Indices, Seed, TooLargeError, finite, positive, require_memory
+from ..systems.digits import UpperBound
 from ..systems.domain import Domain
 from ..systems.immutable import Immutable
 from ..systems.network import Network
@@ -100,7 +101,8 @@ class Covering(Immutable):
         never for ReLUs with D, E ≤ 2.
         """
         factors = zip(self.grids, (1, 2, 2, 1, 1), strict=True)
-        return self.address_length * math.log10(max(k * grid.limit / grid.radius for grid, k in factors) + 1)
+        per_axis = max(k * grid.limit / grid.radius for grid, k in factors) + 1
+        return UpperBound(self.address_length * math.log10(per_axis))
 
     def locate(self, f: Network) -> Indices:
         """The address of a network within Γ of f, which must be in the family: Definition 34's covering network."""

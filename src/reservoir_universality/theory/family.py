@@ -8,6 +8,7 @@ import numpy as np
 from ..measure.maps import require_on_domain
 from ..systems.activations import Activation, ReLU, as_activation
 from ..systems.arguments import Array, count, finite, positive, require_kind, require_memory
+from ..systems.digits import UpperBound
 from ..systems.domain import ROUNDING, Domain, norm
 from ..systems.immutable import Immutable
 from ..systems.network import Network
@@ -147,4 +148,4 @@ class Family(Immutable):
         self.require(other)
         groups = zip(self.sensitivities, self.parameters(f), self.parameters(other), strict=True)
         moves = [gain * norm(mine - theirs, self.domain.q).sum(axis=1) for gain, mine, theirs in groups]
-        return float(self.domain.norm(np.sum(moves, axis=0)))
+        return UpperBound(self.domain.norm(np.sum(moves, axis=0)))

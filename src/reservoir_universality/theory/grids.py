@@ -17,6 +17,7 @@ from ..systems.arguments import (
     require_memory,
     shaped,
 )
+from ..systems.digits import UpperBound
 from ..systems.domain import Domain, into_ball, norm
 from ..systems.immutable import Immutable
 
@@ -228,4 +229,5 @@ def covering_number_bound(limit: float, radius: float, dimension: int | None = N
     """
     ratio = nonnegative("limit", limit) / positive("radius", radius)
     with np.errstate(over="ignore"):
-        return ratio + 1 if dimension is None else float(np.float64(2 * ratio + 1) ** count("dimension", dimension, 0))
+        bound = ratio + 1 if dimension is None else np.float64(2 * ratio + 1) ** count("dimension", dimension, 0)
+    return UpperBound(bound)

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from ..systems.activations import Logistic, Sigmoid
 from ..systems.arguments import count, positive, require_kind
+from ..systems.digits import UpperBound
 from ..systems.targets import TargetClass
 from .bounds import allowed_map_error, map_error_bound, smallest_N, smallest_order
 from .universal import UniversalReservoir
@@ -139,7 +140,7 @@ def rate_constant(G: TargetClass, scale: float) -> float:
     """
     require_kind("G", G, TargetClass)
     G.require_contraction("Proposition 45")
-    return 2 * G.domain.S + (map_error_bound(G.domain, G.M, 1) + positive("scale", scale)) / (1 - G.L)
+    return UpperBound(2 * G.domain.S + (map_error_bound(G.domain, G.M, 1) + positive("scale", scale)) / (1 - G.L))
 
 
 def log10_nodes_bound(G: TargetClass, N: int) -> float:
@@ -164,7 +165,7 @@ def log10_nodes_bound(G: TargetClass, N: int) -> float:
     """
     require_kind("G", G, TargetClass)
     D = G.domain.D
-    return (12 * D * (G.domain.Q + 2) * N + 3 * D + 2) * math.log10(count("N", N))
+    return UpperBound((12 * D * (G.domain.Q + 2) * N + 3 * D + 2) * math.log10(count("N", N)))
 
 
 def nodes_bound_start(G: TargetClass, scale: float) -> int:

@@ -9,6 +9,7 @@ from ..measure.filters import filter_distance, filter_error_bound
 from ..measure.maps import sup_distance
 from ..systems.arguments import Seed
 from ..systems.composition import cascade
+from ..systems.digits import UpperBound
 from ..systems.targets import Target
 from .barron import approximate
 from .bounds import memory_error_bound
@@ -59,9 +60,9 @@ def gap_causes(R: UniversalReservoir, g: Target, T: int, rng: Seed = None) -> di
     before, after = (sup_distance(g, f, domain) for f in (drawn, rounded))
     enclose = partial(filter_distance, domain=domain, rng=rng, rtol=_RTOL, x_init=R.x_init, max_boxes=_BOXES)
     error = enclose(g, rounded, T=steps, map_distance=after)
-    causes["measured draw, not κ"] = memory + filter_error_bound(before.upper + R.Gamma, L, steps)
-    causes["measured rounding, not Γ"] = memory + filter_error_bound(after.upper, L, steps)
-    causes["reachable errors, not Lemma 21"] = proved = memory + error.upper
+    causes["measured draw, not κ"] = UpperBound(memory + filter_error_bound(before.upper + R.Gamma, L, steps))
+    causes["measured rounding, not Γ"] = UpperBound(memory + filter_error_bound(after.upper, L, steps))
+    causes["reachable errors, not Lemma 21"] = proved = UpperBound(memory + error.upper)
     if R.order:
         stages = cascade(rounded, R.x_init, R.order)
         error = enclose(g, stages, T=math.inf, readout=stages.last_stage())

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,10 +14,12 @@ from ..measure.maps import floats_to_enclose, sup_distance
 from ..systems.activations import Activation
 from ..systems.arguments import Array, HypothesisError, Indices, Seed, count, require_kind, require_memory
 from ..systems.composition import cascade
+from ..systems.digits import UpperBound
 from ..systems.domain import ROUNDING
 from ..systems.immutable import Immutable
 from ..systems.network import Network
-from ..systems.simulation import as_inputs, run
+from ..systems.records import as_sequences, for_each
+from ..systems.simulation import run
 from ..systems.system import Reservoir, Selection, System
 from ..systems.targets import Target, TargetClass
 from .barron import approximate, floats_to_draw
@@ -117,7 +120,7 @@ class UniversalReservoir(Reservoir):
     @property
     def map_error_bound(self) -> float:
         """Lemma 35's p(N, Γ): every target is this close to some component."""
-        return map_error_bound(self.G.domain, self.G.M, self.N, self.activation) + self.Gamma
+        return UpperBound(map_error_bound(self.G.domain, self.G.M, self.N, self.activation) + self.Gamma)
 
     @property
     def log10_hidden_nodes(self) -> float:
@@ -155,7 +158,7 @@ class UniversalReservoir(Reservoir):
                 f"{theorem} needs p(N, Γ) ≤ S − P, but p = {p:.3g} and S − P = {G.margin:.3g}. {mend}"
             )
         if self.order is not None:
-            return memory_error_bound(G.domain.S, G.L, self.order) + filter_error_bound(p, G.L, self.order)
+            return UpperBound(memory_error_bound(G.domain.S, G.L, self.order) + filter_error_bound(p, G.L, self.order))
         if T is None:
             raise ValueError("Theorem 38's bound needs the input length T. For all lengths at once, give an `order`.")
         return filter_error_bound(p, G.L, T)
@@ -234,11 +237,15 @@ class UniversalReservoir(Reservoir):
         system, matrix = self.selected(readout)
         return Selection(system, np.arange(system.D), matrix, self.x_init)
 
-    def run(self, u: ArrayLike, W: Readout) -> Array:
-        """The outputs (..., T, D) for inputs (..., T, E) in the ball, with every component started at `x_init`."""
-        inputs = self.G.domain.require_inputs(as_inputs(u, self.G.domain.E))
+    def run(self, u: ArrayLike, W: Readout) -> Any:
+        """The outputs (..., T, D) for inputs (..., T, E) in the ball, with every component started at `x_init`.
+
+        As in `run`, u may be a plain sequence, or a list of records that differ in length, which gives a list.
+        """
+        domain = self.G.domain
+        inputs = for_each(domain.require_inputs, as_sequences(u, domain.E))
         system, _ = self.selected(W)
-        return run(system, inputs, self.x_init)[..., -self.G.domain.D :]
+        return for_each(lambda states: states[..., -domain.D :], run(system, inputs, self.x_init))
 
     def __repr__(self) -> str:
         stages = "" if self.order is None else f", order={self.order}"

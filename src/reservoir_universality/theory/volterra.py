@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..systems.arguments import Array, HypothesisError, positive, require_memory
+from ..systems.digits import UpperBound
 from ..systems.linear import LinearSystem
 from ..systems.sigsas import SigSAS
 from ..systems.sinusoids import SinusoidSystem
@@ -113,7 +114,7 @@ def volterra_error_bound(reservoir: SigSAS, S: float, L: float, shrink: float) -
     """
     if positive("shrink", shrink) >= 1:
         raise HypothesisError(f"Corollary 46 needs I′ < I, but I′ / I = {shrink:g}. Shrink the inputs.")
-    return memory_error_bound(S, L, reservoir.l + 1) + S * shrink ** (reservoir.j + 1) / (1 - shrink)
+    return UpperBound(memory_error_bound(S, L, reservoir.l + 1) + S * shrink ** (reservoir.j + 1) / (1 - shrink))
 
 
 def require_holomorphic(g: Target) -> None:
@@ -147,5 +148,5 @@ def require_holomorphic(g: Target) -> None:
     if size > g.domain.S:
         raise HypothesisError(
             f"Corollary 46 needs ‖g‖ ≤ S = {g.domain.S:g} at complex states and inputs, but the bound there is "
-            f"{size:.4g}. Lower g's amplitudes or frequencies."
+            f"{UpperBound(size):.4g}. Lower g's amplitudes or frequencies."
         )

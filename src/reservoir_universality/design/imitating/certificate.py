@@ -8,6 +8,7 @@ import numpy as np
 from ...measure.constants import MAX_SPLIT_DIMENSION, certified_P, largest_slope
 from ...measure.filters import filter_error_bound
 from ...measure.scaled_norms import slopes_of
+from ...systems.digits import UpperBound
 from ...systems.domain import Domain
 from ...systems.sinusoids import Sinusoids, SinusoidSystem
 from ...theory.extension import FittedSystem
@@ -71,7 +72,7 @@ def certify(model: Model, found: Survey, ball: Ellipsoid, epsilon: float, T: flo
     if math.isinf(steps):
         raise Obstacle(
             f"Lemma 21 needs a contraction for inputs this long, but the bound that could be proved in the best "
-            f"coordinates found is L = {L:.5g}."
+            f"coordinates found is L = {UpperBound(L):.5g}."
         )
     region, g = ball.region, SinusoidSystem(domain, *fit.function)
     if region.room(region.at.to_z(found.states)).min() <= 0:

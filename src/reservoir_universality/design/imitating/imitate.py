@@ -38,7 +38,8 @@ def imitate(
     """The paper's reservoir and readout for your own system, with a guarantee in your units.
 
     It finds coordinates in which Assumption 2 holds, fits and certifies the map there, makes Theorem 38's reservoir for
-    that class, and selects a component with stratified draws. Work that takes over two seconds shows its progress.
+    that class, and selects a component with stratified draws. On a terminal or in a notebook, work that takes over two
+    seconds shows its progress.
 
     Parameters
     ----------

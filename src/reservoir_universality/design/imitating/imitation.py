@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...systems.arguments import Array, HypothesisError, require_memory
+from ...systems.digits import UpperBound
 from ...systems.immutable import Immutable
-from ...systems.records import as_records
-from ...systems.simulation import as_inputs, run
+from ...systems.records import as_sequences, for_each
+from ...systems.simulation import run
 from ...theory.extension import FittedSystem
 from ...theory.sizing import reservoir_for
 from ...theory.universal import Readout, UniversalReservoir
@@ -65,7 +66,7 @@ class Imitation(Immutable):
     @property
     def guarantee(self) -> float:
         """The largest error of any output, at any step of any input in the box. It is at most `epsilon`."""
-        return self.certificate.error_from(self.readout.distance.upper, self._horizon) + self.searched_part
+        return UpperBound(self.certificate.error_from(self.readout.distance.upper, self._horizon) + self.searched_part)
 
     @property
     def searched_part(self) -> float:
@@ -82,7 +83,7 @@ class Imitation(Immutable):
         It is infinite if p(N, Γ) > S − P.
         """
         with suppress(HypothesisError):
-            return self.certificate.gain * self.reservoir.error_bound(self._horizon)  # type: ignore[arg-type]
+            return UpperBound(self.certificate.gain * self.reservoir.error_bound(self._horizon))  # type: ignore[arg-type]
         return math.inf
 
     @property
@@ -90,7 +91,7 @@ class Imitation(Immutable):
         """The N that `reservoir_for` needs to bring that bound down to `epsilon`. It is infinite if none does."""
         with suppress(ValueError):
             error = self.epsilon / (self.certificate.gain or 1e-100)
-            return float(reservoir_for(self.reservoir.G, error, self._horizon).N)  # type: ignore[arg-type]
+            return UpperBound(reservoir_for(self.reservoir.G, error, self._horizon).N)  # type: ignore[arg-type]
         return math.inf
 
     @property
@@ -121,17 +122,17 @@ class Imitation(Immutable):
     @property
     def M(self) -> float:
         """The class's Barron constant."""
-        return self.reservoir.G.M
+        return UpperBound(self.reservoir.G.M)
 
     @property
     def L(self) -> float:
         """The Lipschitz constant on the unit ball within `limits`, which `guarantee` uses."""
-        return self.certificate.L
+        return UpperBound(self.certificate.L)
 
     @property
     def P(self) -> float:
         """The class's bound for the values."""
-        return self.reservoir.G.P
+        return UpperBound(self.reservoir.G.P)
 
     @property
     def N(self) -> int:
@@ -167,12 +168,9 @@ class Imitation(Immutable):
         HypothesisError
             If an input is outside the box, or longer than the horizon.
         """
-        E = len(self.inputs)
-        scaled: Any = (
-            [*map(self._scaled, records)] if (records := as_records("u", u, E)) else self._scaled(as_inputs(u, E))
-        )
+        scaled = for_each(self._scaled, as_sequences(u, len(self.inputs)))
         z = run(self.reservoir.component(self.readout), scaled, self.reservoir.x_init, last=last)
-        return [*map(self._measured, z)] if isinstance(z, list) else self._measured(z)
+        return for_each(self._measured, z)
 
     def _scaled(self, u: Array) -> Array:
         if u.shape[-2] > self._horizon:
@@ -191,7 +189,7 @@ class Imitation(Immutable):
     def _summary(self) -> dict[str, str]:
         G, R, widest = self.reservoir.G, self.reservoir, np.ptp(self.ranges, axis=1).max()
         steps = "at every step" if self.T is None else f"for {self.T} steps"
-        share = f", {self.guarantee / widest:.1%} of the output's range" if widest else ""
+        share = f", {UpperBound(self.guarantee / widest):.1%} of the output's range" if widest else ""
         whole = (
             f"promises {self.class_guarantee:.2g}" if self.class_guarantee < math.inf else "promises nothing at this N"
         )
@@ -202,15 +200,17 @@ class Imitation(Immutable):
             if self.reach is None
             else f"the guarantee rests on how far the runs go, ‖z‖ ≤ {self.reach:.2f} (searched)"
         )
+        certified_part = UpperBound(self.guarantee - self.searched_part)
         inner = "" if self.reach is None else f"; L = {self.L:.5g} around the runs"
         return {
             "Guarantee": f"{self.guarantee:.3g}{share}, {steps} of every input in {Box(*self.inputs.T)}",
-            "Made of": f"{self.guarantee - self.searched_part:.3g} from the component's distance (certified), "
+            "Made of": f"{certified_part:.3g} from the component's distance (certified), "
             f"{self.searched_part:.2g} from the fit's residual (searched)",
             "Error": f"{self.error:.2g} against your function (searched)",
             "Whole class": f"Theorem 38 {whole}{needs}",
             "Coordinates": f"x = {formula if G.domain.D <= _SHOWN_STATES else 'centre + axes·z'}; {held}",
-            "Class": f"M = {G.M:.4g}, L = {G.L:.5g}, P = {G.P:.5g}, S = {G.domain.S:.4g}, p = 2{inner}",
+            "Class": f"M = {self.M:.4g}, L = {UpperBound(G.L):.5g}, P = {self.P:.5g}, S = {G.domain.S:.4g}, "
+            f"p = 2{inner}",
             "Reservoir": f"N = {R.N:,}, Γ = {R.Gamma:.2g}: 10^{R.covering.log10_size:,.0f} components of "
             f"{G.domain.D * R.covering.family.nodes:,} hidden nodes",
         }

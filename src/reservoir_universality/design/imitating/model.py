@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from tqdm import tqdm
 
 from ...systems.arguments import Array, HypothesisError, finite
 from ...systems.domain import Domain
+from ...systems.progress import ProgressBar
 from ..calls import Checked, UndefinedError, listed
 
 _INTEGRATION_ERROR = 1e-7
@@ -62,7 +62,7 @@ class Model:
     box: Box
     x_init: Array
     dt: float | None
-    progress: tqdm
+    progress: ProgressBar
     _sizes: Array = field(init=False)  # Of each state, as met so far. They scale the integrator's error.
 
     def __post_init__(self) -> None:

@@ -1,6 +1,7 @@
 """Why the theorems do not apply to a system."""
 
 from ...systems.arguments import Array, HypothesisError
+from ...systems.digits import UpperBound
 
 
 class Obstacle(HypothesisError):
@@ -21,7 +22,8 @@ class TooFine(Obstacle):
     def __init__(self, L: float, steps: float, epsilon: float, factor: float) -> None:
         super().__init__(
             f"No network within the limits on its size is close enough to guarantee epsilon = {epsilon:.3g}. In the "
-            f"best coordinates found L = {L:.6g}, so Lemma 21 multiplies the error of one step by {steps:.3g}.",
+            f"best coordinates found L = {UpperBound(L):.6g}, so Lemma 21 multiplies the error of one step by "
+            f"{UpperBound(steps):.3g}.",
             factor * epsilon if factor > 1 else None,
         )
 

@@ -4,7 +4,7 @@ Stage j's words are `start`, and each of lag j's letters in front of each word o
 order, and the stage has a state Prob(word ≥ w) for each w but `start`. Stage 0 comes first.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,19 @@ from .bound import RAMP
 from .sizing import stage_sizes
 
 _BLOCK = 2**16  # Numbers in the states that a target is given at a time.
+
+
+class Table(NamedTuple):
+    """One stage's values[i, w] = g(states[w], first + i·gap), of shape (letters, words, D).
+
+    The words w are those of the next stage, whose lags have `older_letters` letters.
+    """
+
+    states: Array
+    first: float
+    gap: float
+    values: Array
+    older_letters: Indices
 
 
 class Chain(NamedTuple):
@@ -33,20 +46,21 @@ class Chain(NamedTuple):
         """Each stage's states, and a 0 for the stage that has only `start`."""
         return [*reversed([*stage_sizes(self.letters.tolist())]), 0]
 
-    def values(self, step: Callable[[Array, Array], Array], x_init: Array, oldest: Array) -> Array:
-        """Φ(letter, word) = g(Φ(word), letter) on stage 0's words, of shape (states, D).
+    def tables(self, step: Callable[[Array, Array], Array], x_init: Array, oldest: Array) -> Iterator[Table]:
+        """Φ(letter, word) = g(Φ(word), letter) on the words of each stage, with stage 0 last.
 
         A word that does not fill the window starts from `x_init`, and one that does from `oldest`.
         """
         older, block = oldest[None], 1 + _BLOCK // len(x_init)
-        for n, first, gap in zip(self.letters[::-1], self.first[::-1], self.gap[::-1], strict=True):
+        for lag in reversed(range(len(self.letters))):
+            n, first, gap = self.letters[lag], self.first[lag], self.gap[lag]
             values = np.empty((1 + n * len(older), len(x_init)))
             values[0] = x_init
             for low in range(0, len(values) - 1, block):
                 letter, word = np.divmod(np.arange(low, min(low + block, len(values) - 1)), len(older))
                 values[1 + low : 1 + low + block] = step(older[word], (first + gap * letter)[:, None])
+            yield Table(older, first, gap, values[1:].reshape(n, *older.shape), self.letters[lag + 1 :])
             older = values
-        return older[1:]
 
     def write(self, A: Array, B: Array, C: Array, d: Array, e: Array) -> None:
         """Fill in the zeroed weights of equation (5).

@@ -18,16 +18,16 @@ from ...systems.arguments import (
     require_kind,
     require_memory,
 )
+from ...systems.digits import UpperBound
 from ...systems.domain import ROUNDING
 from ...systems.network import Network
-from ...systems.records import as_records
-from ...systems.simulation import as_inputs
+from ...systems.records import as_sequences, for_each
 from ...systems.system import Reservoir, Selection, System
 from ...systems.targets import Target, TargetClass
 from ..calls import Checked, progress_bar
 from .bound import Bound
 from .chain import Chain, chains, hidden_nodes, side_by_side
-from .hypotheses import require_bounded, require_constants
+from .hypotheses import require_bounded, require_constants, require_slopes
 from .outputs import Outputs, Windowed
 from .sizing import least_letters, log10_states, total_states
 
@@ -115,8 +115,8 @@ class WindowReservoir(Reservoir):
         given = tuple(count("letters", n) for n in letters)
         if (error := self._bound.error(given)) > self.epsilon * (1 + ROUNDING):
             raise HypothesisError(
-                f"These letters promise only {error:.6g}, and epsilon = {self.epsilon:g}. Raise epsilon, or leave "
-                "the letters out."
+                f"These letters promise only {UpperBound(error):.6g}, and epsilon = {self.epsilon:g}. Raise epsilon, "
+                "or leave the letters out."
             )
         return given
 
@@ -149,7 +149,7 @@ class WindowReservoir(Reservoir):
         It is the same for every length T that the reservoir was made for.
         """
         self._require_horizon(T or 0)
-        return min(self._bound.error(self.letters), self.epsilon)
+        return UpperBound(min(self._bound.error(self.letters), self.epsilon))
 
     def readout(self, g: System | Callable[..., Any], rng: Seed = 0, *, vectorized: bool = False) -> Array:
         """The readout-choosing rule: the differences of g's outputs on neighbouring words.
@@ -160,7 +160,7 @@ class WindowReservoir(Reservoir):
             A member of the class, or your own map ``g(x, u)`` of one state (D,) and one input (1,). Yours needs no
             Barron constant: it must be bounded by P, L-Lipschitz in x, and D^(1/p)·M-Lipschitz in u / I. If the
             reservoir is `refined`, that last constant must hold for max(‖Δx‖ / S, ‖Δu‖ / I). These are your promise.
-            A search tries to refute them, and cannot prove them.
+            They are tested between all neighbouring words, and by a search. That can refute them, and not prove them.
         rng : int or Generator, optional
             For that search. The readout does not depend on it.
         vectorized : bool
@@ -179,7 +179,7 @@ class WindowReservoir(Reservoir):
             If it needs more than 8 GiB.
         """
         D = self.G.domain.D
-        self._require_room("A readout", 2 * D)
+        self._require_room("A readout", 2 * D if isinstance(g, Target) else 4 * D)
         if isinstance(g, Target):
             self.G.require(g)
             return self._differences(g.step)
@@ -189,17 +189,20 @@ class WindowReservoir(Reservoir):
             step, rng = Checked("g", g, D, vectorized or isinstance(g, System), progress), np.random.default_rng(rng)
             step.require_repeatable(*self.G.domain.sample(16, rng))
             require_constants(step, bound := self._bound, rng)
-            return self._differences(lambda x, u: require_bounded(step(x, u), x, u, bound))
+            return self._differences(lambda x, u: require_bounded(step(x, u), x, u, bound), test_slopes=True)
 
-    def _differences(self, step: Callable[[Array, Array], Array]) -> Array:
+    def _differences(self, step: Callable[[Array, Array], Array], test_slopes: bool = False) -> Array:
         parts, W = self._chains, np.zeros((self.G.domain.D, self.states))
         is_cut_off = len(self.letters) != self.T
         for chain, weights in zip(parts, np.split(W, len(parts), axis=1), strict=True):
-            values = chain.values(step, self.x_init, self.x_init * (not (self.refined and is_cut_off))).T
+            for table in chain.tables(step, self.x_init, self.x_init * (not (self.refined and is_cut_off))):
+                if test_slopes:
+                    require_slopes(table, self._bound)
+            values = table.values.reshape(-1, len(W)).T
             values /= len(parts)
             weights[:, 0] = values[:, 0]
             np.subtract(values[:, 1:], values[:, :-1], out=weights[:, 1 : values.shape[1]])
-            del values
+            del table, values
         return W
 
     def run(self, u: ArrayLike, W: ArrayLike) -> Any:
@@ -224,11 +227,10 @@ class WindowReservoir(Reservoir):
         HypothesisError
             If an input is outside the ball, or longer than T.
         """
-        outputs, records = self._outputs(W), as_records("u", u, 1)
-        batches = records or [as_inputs(u, 1)]
-        require_memory("The outputs", sum(batch.size for batch in batches) * (outputs.width + 1))
-        results = [self._run(self.G.domain.require_inputs(batch), outputs) for batch in batches]
-        return results if records else results[0]
+        outputs, inputs = self._outputs(W), as_sequences(u, 1)
+        steps = sum(map(len, inputs)) if isinstance(inputs, list) else inputs.size
+        require_memory("The outputs", steps * (outputs.width + 1))
+        return for_each(lambda batch: self._run(self.G.domain.require_inputs(batch), outputs), inputs)
 
     def _run(self, u: Array, outputs: Outputs) -> Array:
         n, T = math.prod(u.shape[:-2]), u.shape[-2]

@@ -1,11 +1,12 @@
 # Each target sets up its own locked environment, given Python 3.11+ and make.
 PYTHON ?= python3
 UV := .tools/bin/uv
+ACTIONLINT := .tools/actionlint/bin/actionlint
 RUN := $(UV) run --locked --python $(PYTHON)
 # uv installs no bytecode. If Python may not write it either, each page compiles the sources of SciPy and Numba again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: book pdf verify test slow-test lint browser-test install-test lowest-test bench
+.PHONY: book pdf verify test slow-test lint lint-workflow browser-test install-test lowest-test bench
 
 book: $(UV)
 	$(RUN) reservoir-book build --fresh
@@ -26,6 +27,9 @@ lint: $(UV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
+
+lint-workflow: $(ACTIONLINT)
+	$(ACTIONLINT) .github/workflows/*.yml
 
 browser-test: $(UV)
 	$(RUN) pytest tests/browser
@@ -49,3 +53,7 @@ bench: $(UV)
 $(UV):
 	$(PYTHON) -m venv .tools
 	.tools/bin/python -m pip install --quiet uv==0.14.0
+
+$(ACTIONLINT):
+	$$(command -v micromamba || echo conda) create --yes --quiet --prefix "$(CURDIR)/.tools/actionlint" \
+	  --override-channels --channel conda-forge actionlint

@@ -4,10 +4,13 @@ copyright: "2027"
 only_build_toc_files: true
 bibtex_bibfiles: [book/references.bib]
 
-# Give the repository's address to turn on each page's source and Binder links.
+# The repository's address turns on each page's source and Binder links, and the site's goes into citations.
+# The workflow for GitHub Pages passes both to the build, so they can stay empty there.
 repository:
   url: ""
   branch: main
+html:
+  baseurl: ""
 
 execute:
   execute_notebooks: cache

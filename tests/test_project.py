@@ -12,7 +12,9 @@ import yaml
 from packaging.specifiers import SpecifierSet
 
 import reservoir_universality as ru
+from reservoir_universality.companion.citation import PAPER_URL
 from reservoir_universality.companion.provenance import RELEASE_DATE
+from reservoir_universality.companion.sources import REPOSITORY_VARIABLE, SITE_VARIABLE
 
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -82,3 +84,16 @@ def test_a_public_name_documents_its_parameters(name):
         lines = re.findall(r"^\w[\w, ]*?(?= :|$)", sections.get("Parameters", ""), re.MULTILINE)
         assert [word for line in lines for word in line.split(", ")] == list(inspect.signature(member).parameters)
     assert inspect.isclass(member) or {"Returns", "Raises"} <= set(sections)
+
+
+def test_the_citation_file_cites_the_paper():
+    paper = yaml.safe_load((ROOT / "CITATION.cff").read_text())["preferred-citation"]
+    assert [author["family-names"] for author in paper["authors"]] == ["Yasumoto", "Tanaka"]
+    assert paper["url"] == PAPER_URL
+
+
+def test_the_workflow_passes_both_addresses_to_the_build_that_it_publishes():
+    jobs = yaml.safe_load((ROOT / ".github/workflows/book.yml").read_text())["jobs"]
+    *_, build, upload = jobs["site"]["steps"]
+    assert {REPOSITORY_VARIABLE, SITE_VARIABLE} <= set(build["env"]) and "pdf" in build["run"]
+    assert upload["with"]["path"] == "_build/html" and set(jobs["publish"]["needs"]) == {"check", "site"}

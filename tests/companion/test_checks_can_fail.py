@@ -10,7 +10,6 @@ import pytest
 import reservoir_universality as ru
 from reservoir_universality.companion import record, trials
 from reservoir_universality.companion.chapter import Chapter
-from reservoir_universality.companion.page import CHECK_CALL
 from reservoir_universality.companion.results import RESULTS
 from reservoir_universality.companion.sources import Book
 from reservoir_universality.design.window.chain import Chain
@@ -55,7 +54,7 @@ def test_every_result_is_stated_once_and_checked_on_that_page():
     stated = []
     for page in PAGES.values():
         statements = [block.argument for block in page.blocks if block.kind == "result"]
-        assert set(statements) == {id for cell in page.code for id in CHECK_CALL.findall(cell.source)}, page.name
+        assert set(statements) == {id for id, entry in RECORD.items() if entry["page"] == page.name}, page.name
         stated += statements
     assert sorted(stated) == sorted(RESULTS)
     assert sum(result.from_paper and result.number.isdigit() for result in RESULTS.values()) == 29

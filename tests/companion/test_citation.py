@@ -8,7 +8,7 @@ import pybtex
 import pytest
 from pybtex.database import parse_string
 
-from reservoir_universality.companion import BookError, citation, record
+from reservoir_universality.companion import BookError, authors, citation, latex, record
 from reservoir_universality.companion.checks import comparison
 from reservoir_universality.companion.comparison import moved
 from reservoir_universality.companion.results import RESULTS, find_results
@@ -71,11 +71,77 @@ def test_csl_json(cli, hosted):
     assert result["title"].startswith("Theorem 38") and "≤" in result["note"]
 
 
-@pytest.mark.parametrize("name", ["results.json", "record.json"])
+@pytest.mark.parametrize(
+    ("line", "people"),
+    [
+        (
+            "Štefan Novák, Мария Иванова",
+            [{"family": "Novák", "given": "Štefan"}, {"family": "Иванова", "given": "Мария"}],
+        ),
+        ("Jan van der Berg", [{"family": "Berg", "given": "Jan", "non-dropping-particle": "van der"}]),
+        (
+            "García Márquez, Ana Luz; 山田, 太郎",
+            [{"family": "García Márquez", "given": "Ana Luz"}, {"family": "山田", "given": "太郎"}],
+        ),
+        ("The Reservoir Group and Plato", [{"literal": "The Reservoir Group"}, {"literal": "Plato"}]),
+    ],
+)
+def test_csl_json_gives_people_their_family_and_given_names(line, people):
+    assert [authors.for_csl(name) for name in authors.split(line)] == people
+
+
+@pytest.mark.parametrize(
+    ("title", "tex"),
+    [
+        (r"Within $\varepsilon_n \le 2^{-T}$ & 5%", r"Within $\varepsilon_n \le 2^{-T}$ \& 5\%"),
+        (r"$\left(\frac{a}{b}\right) ≤ \delta$", r"$\left(\frac{a}{b}\right) {\le} \delta$"),
+        ("From $5 to $6", r"From \$5 to \$6"),
+        (r"$\input{x}$", r"\${\textbackslash}input{\textbraceleft}x{\textbraceright}\$"),
+        ("$a}$ $b%$", r"\$a{\textbraceright}\$ \$b\%\$"),
+        ("Оценка ε, σφάλμα", r"Оценка \ensuremath{\varepsilon}, σφάλμα"),
+        ("S\u030ctefan Łukasz", r"{\v{S}}tefan {\L}ukasz"),
+    ],
+)
+def test_a_title_in_latex(title, tex):
+    assert latex.title(title) == tex
+
+
+def test_the_workflows_addresses_reach_a_citation_unless_the_book_names_its_own(cli, hosted, monkeypatch):
+    monkeypatch.setenv("RESERVOIR_BOOK_REPOSITORY", "https://example.org/a/fork")
+    assert f"url = {{{ADDRESS}}}" in cli("cite", "38")[1]
+    monkeypatch.setenv("RESERVOIR_BOOK_SITE", "https://a.example.org/site")
+    assert "url = {https://a.example.org/site/}" in cli("cite", "38")[1]
+    Path("_config.yml").write_text("html:\n  baseurl: https://example.org/mine/\n")
+    assert "url = {https://example.org/mine/}" in cli("cite", "38")[1]
+    Path("_config.yml").write_text("title: Mine\n")
+    monkeypatch.setenv("RESERVOIR_BOOK_SITE", 'https://a.example.org/"><b>')
+    status, text = cli("cite", "38")
+    assert status == 2 and "RESERVOIR_BOOK_SITE must be" in text
+
+
+@pytest.mark.parametrize("name", ["run", "sweep"])
+def test_a_released_command_is_cited_as_it_is_and_an_edited_one_is_not(name, cli, tmp_path):
+    text = (RELEASED / name / "record.json").read_text("utf-8")
+    command = json.loads(text)["run"]["command"]
+    for edited in (
+        text,
+        text.replace("-p K 3", "-p K 5"),
+        text.replace(" -p K 3", ""),
+        text.replace("run 07-limits", "run 5"),
+    ):
+        (tmp_path / "record.json").write_text(edited, "utf-8")
+        status, cited = cli("cite", "52", "--run", str(tmp_path), "--text")
+        assert status == 0 and f"Reproduce with: {command}\n" in cited and "commit 81aa858a3831." in cited
+        assert ("do not follow" in cited) == (edited != text)
+
+
+@pytest.mark.parametrize("name", ["results.json", "record.json", "run/record.json", "sweep/record.json"])
 def test_records_of_the_released_format_open_whole(name):
     old = record.read(RELEASED / name)
-    assert old == json.loads((RELEASED / name).read_bytes()) and not list(moved(old, old))
-    for id, entry in old["results"].items():
+    assert old == json.loads((RELEASED / name).read_bytes()) == record.with_derived_verdicts(old)
+    run = next(iter(record.runs_in(old).values()))
+    assert not list(moved(run, run))
+    for id, entry in run["results"].items():
         note = citation.reference(RESULTS[id], old, BOOK).note
         assert any(comparison(check) in note for check in entry["checks"])
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from reservoir_universality.companion.run_folder import folder_names
 from reservoir_universality.companion.sources import Book
 from reservoir_universality.companion.workspace import Workspace
 from small_book import edit
@@ -120,6 +121,17 @@ def test_a_page_that_ends_early_fails_and_its_result_does_not_hold(code, cause, 
     assert status == 1 and cause in text and "(lemma-21): inconclusive" in text
 
 
+@pytest.mark.parametrize("allow_errors", [False, True])
+def test_no_result_holds_on_a_page_that_stopped_however_its_checks_are_called(allow_errors, book, cli):
+    edit(book / "_config.yml", "  timeout:", f"  allow_errors: {allow_errors}\n  timeout:")
+    with (book / "book/02-setting.md").open("a") as page:
+        page.write(
+            '\n```{code-cell} ipython3\n1 / 0\ngetattr(book, "check")("lemma-" + "21", "more", 9, 1, "exact")\n```\n'
+        )
+    status, text = cli("run", "2")
+    assert status == 1 and "ZeroDivisionError" in text and "(lemma-21): inconclusive" in text
+
+
 def test_a_vacuous_check_stops_the_build_and_is_only_labelled_in_a_readers_run(book, cli):
     page = book / "book/02-setting.md"
     edit(page, '0.5, "exact")', '0.5, "exact", control=100 * shift)')
@@ -220,15 +232,22 @@ def test_pdf_without_chromium_says_what_to_install(book, cli, monkeypatch):
     assert "apt install chromium" in cli("build", "--pdf")[1]
 
 
+@pytest.mark.parametrize("start_method", [None, "spawn"])  # macOS has `spawn`.
 @pytest.mark.parametrize("victim", ["command", "kernel"])
-def test_an_interruption_leaves_no_process(victim, book):
+def test_an_interruption_leaves_no_process(victim, start_method, book):
     started = book / "started"
     edit(
         book / "book/02-setting.md",
         "book = Chapter()",
         f"import time; open({str(started)!r}, 'w').close(); time.sleep(99)",
     )
-    command = [Path(sys.executable).with_name("reservoir-book"), "run", "2"]
+    code = f"""
+import multiprocessing, sys
+multiprocessing.set_start_method({start_method!r}, force=True)
+from reservoir_universality.companion.cli import main
+sys.exit(main(["run", "2"]))
+"""
+    command = [sys.executable, "-c", code]
     process = psutil.Popen(
         command, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     )
@@ -236,6 +255,7 @@ def test_an_interruption_leaves_no_process(victim, book):
         assert process.poll() is None
         time.sleep(0.05)
     kernels = process.children(recursive=True)
+    assert len(kernels) == 1
     if victim == "command":
         process.send_signal(signal.SIGINT)
     else:
@@ -251,3 +271,12 @@ def test_a_failed_check_counts_although_its_output_is_cleared(book, cli):
         page.write(LAST_CELL.replace("CODE", code))
     status, text = cli("run", "2")
     assert status == 1 and "(lemma-21): fails" in text
+
+
+def test_each_run_of_a_sweep_has_its_own_folder():
+    labels = ["f = x/2", "f = x*2", "f = a", "f = A", "f = a b", "f = ab", *(f"f = {'ü' * 200}{k}" for k in "12")]
+    names = folder_names([*labels, "N = 4096", "N = [1, 2]"])
+    assert (
+        len({name.casefold() for name in names.values()}) == 10 and max(len(x.encode()) for x in names.values()) < 256
+    )
+    assert (names["N = 4096"], names["N = [1, 2]"]) == ("N=4096", "N=1_2")

@@ -10,6 +10,7 @@ import signal
 import sys
 import time
 from pathlib import Path
+from urllib.parse import unquote
 
 import nbformat
 import pandas as pd
@@ -144,6 +145,84 @@ def test_a_released_record_is_replayed_with_its_own_parameters(cli, tmp_path, mo
     status, text = cli("verify", "--run", str(ROOT / "tests/released"))
     assert status == 1 and "does not say which versions" in text
     assert "12 ordinary components" in text and "parameter seed" not in text and "shattered by selecting" not in text
+
+
+@pytest.mark.parametrize("name", ["run", "sweep"])
+def test_the_records_of_version_0_2_are_replayed(name, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    status, text = cli("verify", "--run", str(ROOT / "tests/released" / name))
+    assert status == 0 and re.search(r"All [1-9]\d* checks agree", text), text
+
+
+def declare(book, parameters, defaults="pass"):
+    cells = f"0 to 9\n{parameters}\n```\n\n```{{code-cell}} ipython3\n:tags: [defaults]\n{defaults}\n```\n"
+    edit(book / "book/02-setting.md", "0 to 9\n```\n", cells)
+
+
+def test_an_edited_command_or_verdict_is_neither_verified_nor_cited(book, cli):
+    declare(book, "K: int = None  # count; 1 to 9", "K = K or 3")
+    assert cli("run", "2", "-p", "shift", "0.7", "-p", "K", "4", "--out", "out")[0] == 1
+    path, honest = Path("out/record.json"), cli("cite", "21", "--run", "out", "--text")[1]
+    status, text = cli("verify", "--run", "out")
+    assert status == 0 and "Checks that do not hold, there as here: 1." in text
+    assert "Verdict: fails" in honest and honest.endswith("run 2 -p shift 0.7 -p K 4\n")
+    original = path.read_text()
+    for old, new, cause in [
+        ("-p shift 0.7", "-p shift 0.1", "the command"),
+        (" -p K 4", "", "the command"),
+        ("-p K 4", "-p K 4; echo", "the command"),
+        ('"fails"', '"holds"', "holds, but its numbers say fails"),
+    ]:
+        path.write_text(original.replace(old, new))
+        status, text = cli("verify", "--run", "out")
+        assert status == 1 and cause in text and "agree" not in text
+        status, text = cli("cite", "21", "--run", "out", "--text")
+        assert status == 0 and text.startswith(honest) and "do not follow" in text
+    whole = json.loads(original.replace(" -p K 4", ""))
+    del whole["run"]["given"]["K"]
+    path.write_text(json.dumps(whole))
+    status, text = cli("verify", "--run", "out")
+    assert status == 1 and re.search("parameter K, as the command sets it +4 +3", text)
+
+
+def test_a_refused_run_changes_no_parameter_to_auto_and_verifies_nothing(book, cli):
+    declare(book, "Gamma: float = None  # radius; 0 to 9", "Gamma = Gamma or 60 * shift")
+    assert cli("verify", "--update")[0] == 0 and cli("run", "2", "-p", "shift", "0.5", "--out", "out")[0] == 2
+    text = text_of(Path("out/report.html")).partition("What differs")[2].partition("The executed notebook")[0]
+    assert "0.01 0.5" in text and "before it chose a value for: Gamma" in text and "auto" not in text
+    status, text = cli("verify", "--run", "out")
+    assert status == 2 and "No check was made" in text and "agree" not in text
+
+
+def test_a_report_lists_just_the_checks_that_read_differently(book, cli):
+    checks = """book.check("lemma-21", "same", 0.1, 0.5, "exact", control=1 + shift)
+book.check("lemma-21", "narrower", ru.Distance(0.05, 0.12 if shift < 0.1 else 0.091, True, None), 0.5, "certified")"""
+    edit(book / "book/02-setting.md", 'book.check("lemma-21", "the shift", shift, 0.5, "exact")', checks)
+    assert cli("verify", "--update")[0] == 0 and cli("run", "2", "-p", "shift", "0.3", "--out", "out")[0] == 0
+    text = text_of(Path("out/report.html"))
+    assert "Checks that differ (1)" in text and "narrower 0.12 ≤ 0.5 0.091 ≤ 0.5" in text
+
+
+def test_words_that_look_alike_stay_apart_and_stay_text(book, cli):
+    page = book / "book/02-setting.md"
+    declare(book, 'f = "x/2"  # the map; x/2, x*2 or <u>x</u>')
+    edit(page, '"the shift", shift', '"the shift", 2 if f == "x*2" else shift')
+    edit(
+        page,
+        ":::{result} lemma-21\n",
+        ":::{result} lemma-21\n:title: Below $2^{-T}$ <b>\n:parameters: f\nFor {{ f }}.\n",
+    )
+    edit(page, "lemma-21", "my-own")
+    words = ["run", "2", "--sweep", "f", "x/2", "x*2", "<u>x</u>", "--out", "out"]
+    assert cli(*words)[0] == 1
+    assert list(pd.read_csv("out/sweep.csv").verdict) == ["holds", "fails", "holds"]
+    summary = BeautifulSoup(Path("out/report.html").read_bytes(), "html.parser")
+    reports = [Path("out", unquote(link["href"])) for link in summary.select("td a")]
+    for report, word in zip(reports, words[4:7], strict=True):
+        assert f"For {word}." in text_of(report) and f"f = {word}." in text_of(report)
+    for report in (summary, BeautifulSoup(reports[2].read_bytes(), "html.parser")):
+        assert report.select_one("td .math").text == r"\(2^{-T}\)" and not report.select("u")
+    assert report.select_one("#my-own .admonition-title .math").text == r"\(2^{-T}\)"
 
 
 def test_a_sweep_goes_on_past_a_broken_hypothesis_and_its_text_stays_text(book, cli):

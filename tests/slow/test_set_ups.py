@@ -140,7 +140,7 @@ import multiprocessing, threading, numpy as np, reservoir_universality as ru
 f = ru.approximate(ru.LinearSystem(ru.Domain(), [[0.5]], [[0.3]]), 1000, rng=0)
 ru.run(f, np.zeros((4000, 50, 1)))
 threads = threading.active_count()
-ru.WindowReservoir(ru.TargetClass(ru.Domain(), 2.0, 0.6, 0.8), 0.5).readout(lambda x, u: u / 2)  # It has a progress bar.
+ru.WindowReservoir(ru.TargetClass(ru.Domain(), 2.0, 0.6, 0.8), 0.5).readout(lambda x, u: u / 2)  # With a progress bar.
 multiprocessing.set_start_method("spawn")
 print(threads)
 """

@@ -9,7 +9,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any
@@ -26,17 +26,16 @@ from .checks import (
     EVIDENCE,
     LOOSEST_TOLERANCE,
     METADATA_KEY,
-    SHARPNESS,
     Json,
-    check_verdict,
     comparison,
     describe,
     remarks,
+    tolerance_of,
+    verdict_of,
 )
-from .formatting import format_number
+from .formatting import ROUNDINGS, format_number, format_quantity
 from .results import result_of
 
-_ROUNDING = 1e-9
 _FAILED: list[Json] = []
 
 
@@ -77,7 +76,27 @@ def _stored(value: Any) -> float | None:
 
 def _quantity(value: Any, rtol: float) -> Json:
     """A number of the prose or of a table. An upper end that nothing has proved is infinite."""
-    return {"value": "inf" if value == math.inf else _stored(value), "rtol": _tolerance(rtol)}
+    quantity: Json = {"value": "inf" if value == math.inf else _stored(value), "rtol": _tolerance(rtol)}
+    for direction, kind in ROUNDINGS.items():
+        if isinstance(value, kind):
+            quantity["rounding"] = direction
+    return quantity
+
+
+def _with_verdict(check: Json) -> Json:
+    """The check as a record holds it. Its numbers keep all their digits if the verdict turns on the last ones."""
+    check = check | {"verdict": verdict_of(check)}
+    short = _numbers_as(_stored, check)
+    if verdict_of(short) == check["verdict"]:
+        return short
+    return _numbers_as(lambda number: float(number) if math.isfinite(number) else None, check)
+
+
+def _numbers_as(store: Callable[[Any], float | None], check: Json) -> Json:
+    stored: Json = {key: store(check[key]) for key in ("measured", "bound", "tolerance", "control") if key in check}
+    if "enclosure" in check:
+        stored["enclosure"] = [store(end) for end in check["enclosure"]]
+    return check | stored
 
 
 def _tolerance(rtol: float) -> float:
@@ -115,7 +134,7 @@ class Chapter:
         end does. The `control` of an approximation error is the same measurement with zero as the output; if that
         passes too, the check is vacuous. A `sharp` example must come within 5% of equality. A `residual` is only
         rounding, and means nothing beyond its verdict. In a `noisy` check, rounding can change which network is
-        drawn, so that only its verdict is the same on every processor.
+        drawn, so that its measurement differs between processors, and is neither compared nor cited.
         """
         if not re.fullmatch(r"[a-z][a-z\d-]*", result):
             raise ValueError(
@@ -140,31 +159,22 @@ class Chapter:
             raise ValueError(
                 f"The check {name!r} is certified only by an enclosure, and an enclosure is certified or searched."
             )
-        check: Json = {"name": name, "measured": None, "bound": _stored(bound), "evidence": evidence}
+        check: Json = {"name": name, "measured": measured, "bound": bound, "evidence": evidence}
         if isinstance(measured, Sequence):
             low, high = max(gap.lower for gap in measured), max(gap.upper for gap in measured)
-            check["enclosure"] = [_stored(low), _stored(high)]
-        else:
-            low = high = measured
-        tolerance = _ROUNDING * abs(bound) if evidence == "exact" and not residual else 0.0
-        check["measured"] = _stored(high if expect == "holds" else low)
+            check |= {"enclosure": [low, high], "measured": high if expect == "holds" else low}
         check["rtol"] = 1e-4 if evidence == "exact" else LOOSEST_TOLERANCE
         options = {
-            "tolerance": _stored(tolerance),
+            "tolerance": tolerance_of(check | {"residual": residual}),
             "expect": expect != "holds" and expect,
             "sharp": sharp,
             "residual": residual,
             "noisy": noisy,
         }
         check |= {key: option for key, option in options.items() if option}
-        check["verdict"] = check_verdict(low, high, bound + tolerance, expect)
-        if sharp and high < SHARPNESS * bound:
-            check["verdict"] = "fails"
         if control is not None:
-            check["control"] = _stored(control)
-            if check["verdict"] == "holds" and control <= bound + tolerance:
-                check["verdict"] = "vacuous"
-        self.checks.append({"result": result, **check})
+            check["control"] = control
+        self.checks.append({"result": result, **_with_verdict(check)})
         _report(self.checks[-1])
         publish_display_data(_lines(self.checks[-1]))
 
@@ -175,10 +185,13 @@ class Chapter:
     def values(self, rtol: float = LOOSEST_TOLERANCE, **values: float) -> None:
         """Name numbers for the prose, which writes `{{ name }}`. `rtol` is how far a rerun may move them.
 
+        The ends of a `Distance`, and the library's other proved bounds, are rounded outwards in print. To treat a
+        number of your own so, wrap it in `UpperBound` or `LowerBound` from `companion.formatting`.
+
         A truth value picks a wording: `{{ if name }}` … `{{ else }}` … `{{ end }}`.
         """
         stored = {name: _quantity(value, rtol) for name, value in values.items()}
-        text = ",  ".join(f"{name} = {format_number(entry['value'], rtol)}" for name, entry in stored.items())
+        text = ",  ".join(f"{name} = {format_quantity(entry)}" for name, entry in stored.items())
         self._emit({"text/plain": text}, values=stored)
 
     def table(self, name: str, columns: dict[str, float], rows: Sequence[Sequence[Any]]) -> None:
@@ -189,7 +202,7 @@ class Chapter:
             for (heading, rtol), entry in zip(columns.items(), row, strict=True):
                 if not isinstance(entry, str):
                     stored[f"{name}, row {i + 1}, {heading}"] = quantity = _quantity(entry, rtol)
-                cells[-1].append(entry if isinstance(entry, str) else format_number(quantity["value"], rtol))
+                cells[-1].append(entry if isinstance(entry, str) else format_quantity(quantity))
         head, *body = [
             "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
             for tag, row in zip(["th", *["td"] * len(rows)], cells, strict=True)

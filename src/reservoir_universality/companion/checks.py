@@ -4,25 +4,49 @@ import math
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
-from .formatting import format_number
+from ..systems.digits import LowerBound, UpperBound
+from .formatting import format_number, rounded
 
 Json: TypeAlias = dict[str, Any]
 
 EVIDENCE = ("exact", "certified", "searched", "estimated")
 LOOSEST_TOLERANCE = 0.05
+ENCLOSURE_TOLERANCE = 0.2  # Of the larger value. Two true enclosures that are 25% wide can differ by this much.
+_ROUNDING = 1e-9  # An exact check may pass its bound by this share.
 SHARPNESS = 0.95  # A sharp example reaches this share of its bound.
 METADATA_KEY = "reservoir_book"  # Where a cell's output carries its facts.
 CHECK_LOG = "RESERVOIR_BOOK_CHECKS"  # The environment variable in which the runner names a file for the checks.
 _WORST_FIRST = ("fails", "not-applicable", "inconclusive", "vacuous", "holds")
 
 
-def check_verdict(low: float, high: float, limit: float, expect: str) -> str:
-    """The verdict on a quantity that is known to lie in [low, high]."""
-    if math.isnan(low) or math.isnan(high):
+def tolerance_of(check: Json) -> float:
+    """The allowance for rounding."""
+    return _ROUNDING * abs(check["bound"]) if check["evidence"] == "exact" and not check.get("residual") else 0.0
+
+
+def ends_of(check: Json) -> tuple[float, float]:
+    """The least and the largest that the measured quantity can be. A record has null for any number not finite."""
+    if "enclosure" in check:
+        low, high = (math.inf if end is None else end for end in check["enclosure"])
+        return LowerBound(low), UpperBound(high)
+    measured = math.nan if check["measured"] is None else check["measured"]
+    if check["evidence"] == "searched" and isinstance(measured, float):  # A search bounds a supremum from below.
+        measured = LowerBound(measured)
+    return measured, measured
+
+
+def verdict_of(check: Json) -> str:
+    """What the check's numbers say."""
+    if check["measured"] is None and "enclosure" not in check:
+        return str(check["verdict"])  # NaN, which fails, and an infinity, which may hold, are stored alike.
+    (low, high), limit = ends_of(check), check["bound"] + tolerance_of(check)
+    if math.isnan(high) or (check.get("sharp") and high < SHARPNESS * check["bound"]):
         return "fails"
     if low <= limit < high:
         return "inconclusive"
-    return "holds" if (high <= limit) == (expect == "holds") else "fails"
+    if (high <= limit) == ("expect" in check):
+        return "fails"
+    return "vacuous" if check.get("control", math.inf) <= limit else "holds"
 
 
 def worst_verdict(verdicts: Iterable[str]) -> str:
@@ -35,19 +59,40 @@ def prominence(check: Json) -> tuple[int, bool, bool, bool]:
     return _WORST_FIRST.index(check["verdict"]), is_aside, "sharp" in check, "control" not in check
 
 
-def comparison(check: Json) -> str:
-    """Both numbers of a check, with the sign that really stands between them."""
-    measured, bound = check["measured"], check["bound"]
-    if check["verdict"] == "inconclusive":
-        low, high = (format_number(math.inf if end is None else end, check["rtol"]) for end in check["enclosure"])
-        return f"between {low} and {high}, against {format_number(bound, 1e-3)}"
-    within = measured is not None and measured <= bound + check.get("tolerance", 0.0)
-    if check.get("residual") and within:
-        return f"residual ≤ {format_number(bound, 1e-3)}"
-    rtol = check["rtol"] if check["verdict"] in ("holds", "vacuous") else 0.0
-    if measured is not None and math.isclose(measured, bound, rel_tol=LOOSEST_TOLERANCE):
-        rtol = min(rtol, 1e-4)  # Rounding must not carry the number across its bound.
-    return f"{format_number(measured, rtol)} {'≤' if within else '>'} {format_number(bound, min(rtol, 1e-3))}"
+def _as_bound(check: Json) -> float:
+    return check["bound"] if isinstance(check["bound"], int) else UpperBound(check["bound"])
+
+
+def _beside_bound(number: float, check: Json, rtol: float) -> tuple[str, str]:
+    """The number and the check's bound, with more digits if rounding would hide which is the larger."""
+    bound = _as_bound(check)
+    if abs(number - bound) <= tolerance_of(check):
+        number = bound
+    for finer in (rtol, 1e-3, 1e-4, 1e-5, 1e-6):
+        tolerances = min(finer, rtol), min(finer, rtol, 1e-3)
+        shown, shown_bound = map(rounded, (number, bound), tolerances)
+        if (shown < shown_bound, shown > shown_bound) == (number < bound, number > bound):
+            break
+    return format_number(number, tolerances[0]), format_number(bound, tolerances[1])
+
+
+def comparison(check: Json, *, only_stable: bool = False) -> str:
+    """Both numbers of a check, with the sign that really stands between them.
+
+    `only_stable` leaves out the measurements that `verify` does not compare: a noisy one, and a residual.
+    """
+    (low, high), limit = ends_of(check), check["bound"] + tolerance_of(check)
+    bound, is_within = format_number(_as_bound(check), min(check["rtol"], 1e-3)), high <= limit
+    if check.get("residual") and is_within:
+        return f"residual ≤ {bound}"
+    if only_stable and (check.get("noisy") or check.get("residual")):
+        relation = "at most" if is_within else "undecided against" if low <= limit else "not within"
+        return f"{relation} {bound}"
+    if low <= limit < high:
+        return f"between {format_number(low, check['rtol'])} and {format_number(high, check['rtol'])}, against {bound}"
+    # Of an enclosure, the end that proves the inequality.
+    measured, bound = _beside_bound(high if is_within else low, check, check["rtol"])
+    return f"{measured} {'≤' if is_within else '>'} {bound}"
 
 
 def qualities(check: Json) -> str:
@@ -61,8 +106,7 @@ def control_of(check: Json) -> str:
     """What an output of zero would have measured, if the check has a control."""
     if "control" not in check:
         return ""
-    is_close = math.isclose(check["control"], check["bound"], rel_tol=LOOSEST_TOLERANCE)
-    number = format_number(check["control"], 1e-4 if is_close else LOOSEST_TOLERANCE)
+    number, _ = _beside_bound(LowerBound(check["control"]), check, LOOSEST_TOLERANCE)
     return number + ", which passes too" * (check["verdict"] == "vacuous")
 
 

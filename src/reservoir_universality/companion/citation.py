@@ -2,15 +2,13 @@
 
 import hashlib
 import json
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
-from . import provenance
+from . import authors, latex, provenance
 from .checks import Json, comparison, prominence, qualities
-from .formatting import SUPERSCRIPTS
 from .record import runs_in
 from .results import RESULTS, Result
 from .sources import Book
@@ -59,27 +57,25 @@ class Reference(NamedTuple):
     note: str
 
 
-def _tex(text: str) -> str:
-    """Text that LaTeX prints as it stands."""
-    from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
+def title_of(imprint: Json) -> str:
+    """An edition's title. The book's own `_config.yml` leaves out the subtitle, for the sake of the site's sidebar."""
+    title = imprint.get("title", "")
+    return TITLE if title in ("", TITLE.partition(":")[0]) else title
 
-    # BibTeX counts escaped braces too, and the digits of an exponent should match.
-    own = {ord("{"): r"\textbraceleft", ord("}"): r"\textbraceright", ord("|"): r"\textbar", ord("≤"): r"$\le$"}
-    own |= {raised: rf"\ensuremath{{^{chr(plain)}}}" for plain, raised in SUPERSCRIPTS.items()}
-    rules = [UnicodeToLatexConversionRule(RULE_DICT, own), "defaults"]
-    tex = UnicodeToLatexEncoder(conversion_rules=rules, unknown_char_warning=False).unicode_to_latex(text)
-    # A command must survive typesetting, which would join its hyphens and curl its quotes.
-    return re.sub(r"(?<= )'(?=\[)|(?<=\])'", r"{\\textquotesingle}", re.sub("-(?=-)", "-{}", tex))
+
+def _bibtex_name(name: str) -> str:
+    """Braces keep BibTeX from reading a group's words as given names."""
+    return f"{{{latex.text(name)}}}" if " " in name and authors.is_one_piece(name) else latex.text(name)
 
 
 def _entry(reference: Reference) -> str:
     fields = {
-        "author": " and ".join(f"{{{AUTHOR}}}" if name == AUTHOR else _tex(name) for name in reference.authors),
-        "title": f"{{{_tex(reference.title)}}}",
-        "howpublished": f"In: {_tex(reference.book)}",
+        "author": " and ".join(map(_bibtex_name, reference.authors)),
+        "title": f"{{{latex.title(reference.title)}}}",
+        "howpublished": f"In: {latex.title(reference.book)}",
         "year": reference.year,
         "url": quote(reference.address, safe=":/@%+"),
-        "note": _tex(reference.note),
+        "note": latex.text(reference.note),
     }
     body = ",\n".join(f"  {name} = {{{value}}}" for name, value in fields.items() if value)
     return f"@misc{{{reference.key},\n{body}\n}}"
@@ -105,14 +101,9 @@ def _numbers(entries: dict[str, Json]) -> Iterator[str]:
     _, place, _, label = min(ranked)
     check, where = entries[label]["checks"][place], f" at {label}" * bool(label)
     where += f" ({check['verdict']})" * (bool(label) and check["verdict"] != "holds")
-    yield f"Check{where}: {check['name']}, {comparison(check)} ({qualities(check)})."
-    yield f"Check{where}: {comparison(check)}."
-
-
-def _authors(line: str) -> list[str]:
-    """A comma parts two whole names, and not a surname from its given name."""
-    groups = [re.split(r", *", group.strip(", ")) for group in re.split(r" and |;", line)]
-    return [name for names in groups for name in (names if all(" " in x for x in names) else [", ".join(names)])]
+    numbers = comparison(check, only_stable=True)
+    yield f"Check{where}: {check['name']}, {numbers} ({qualities(check)})."
+    yield f"Check{where}: {numbers}."
 
 
 def _published(page_name: str, book: Book) -> Json:
@@ -139,13 +130,13 @@ def reference(result: Result, record: Json, book: Book) -> Reference:
         made_by = f"Version {run['version']}, commit {run['commit'][:12]}{', edited' * bool(run['edited'])}."
     imprint = run.get("imprint") or book.imprint
     own = {} if result.id in RESULTS else imprint  # An author's own result is in their edition.
-    edition = own.get("title") or TITLE, int(str(run.get("date", provenance.RELEASE_DATE))[:4])
+    edition = title_of(own), int(str(run.get("date", provenance.RELEASE_DATE))[:4])
     verdict = f"Verdict: {_verdict(result, entries)}{', stopped early' * ('reason' in entries.get('', {}))}."
     for numbers in _numbers(entries):
         note = " ".join(
             filter(None, [verdict, result.brief_caveat, numbers, made_by, "Reproduce with:", run["command"]])
         )
-        found = Reference(key, _authors(own.get("author") or AUTHOR), title, *edition, imprint["address"], note)
+        found = Reference(key, authors.split(own.get("author") or AUTHOR), title, *edition, imprint["address"], note)
         if len(_entry(found)) <= _LONGEST_ENTRY:
             break
     return found
@@ -168,7 +159,7 @@ def csl_json(references: Sequence[Reference]) -> str:
         {
             "id": each.key,
             "type": "chapter",
-            "author": [{"literal": name} for name in each.authors],
+            "author": list(map(authors.for_csl, each.authors)),
             "title": each.title,
             "container-title": each.book,
             "issued": {"date-parts": [[each.year]]},

@@ -35,6 +35,7 @@ def _print_table(rows: Sequence[Sequence[str]]) -> None:
 
 def build(options: Namespace) -> int:
     from .site import pdf
+    from .site.edition import HAS_PDF
     from .site.rendering import render
     from .workspace import Workspace
 
@@ -44,7 +45,8 @@ def build(options: Namespace) -> int:
         if options.fresh:
             workspace.forget_outputs()
         book.pages  # noqa: B018  A malformed table of contents gets a message, and not Sphinx's traceback.
-        if not render(book, book.output / "html", is_strict=True, external_toc_path="_toc.yml"):
+        settings = {"external_toc_path": "_toc.yml", HAS_PDF: options.pdf}
+        if not render(book, book.output / "html", is_strict=True, **settings):
             raise ChecksFailed("The pages do not render. The cause is above.")
         print(f"The book is in {workspace.site / 'index.html'}")
         if browser:
@@ -101,7 +103,7 @@ def run(options: Namespace) -> int:
     from .run_folder import RunFolder
 
     settings = _time_limit(options)
-    facts = {"command": asked.command, "date": datetime.date.today().isoformat()} | provenance.provenance(book, pages)
+    facts = asked.facts | {"date": datetime.date.today().isoformat()} | provenance.provenance(book, pages)
     runs_folder = (local.output if local else Path("_build").resolve()) / "runs"
     if options.out:
         folder = RunFolder(options.out, facts, book.root)
@@ -111,7 +113,8 @@ def run(options: Namespace) -> int:
         print(
             f"{folder.path} holds this run already, so nothing is executed. `verify --run` does that.", file=sys.stderr
         )
-        whole = record.read(folder.path / record.RUN_RECORD)
+        with record.reading(folder.path / record.RUN_RECORD) as kept:
+            whole = record.with_derived_verdicts(kept)
     else:
         with folder.held():
             from .runs import perform
@@ -131,6 +134,15 @@ def _record_of_run(path: Path) -> Iterator[Json]:
         yield recorded
 
 
+def _agreement(checks: Sequence[Json], path: Path, results: str = "") -> str:
+    """That a check agrees with its record does not mean that it holds."""
+    if not checks:
+        return f"There is no check to verify. The parameters and the numbers in the text agree with {path}"
+    others = sum(check["verdict"] != "holds" for check in checks)
+    caveat = f"\nChecks that do not hold, there as here: {others}." if others else ""
+    return f"All {results}{len(checks)} checks agree with {path}{caveat}"
+
+
 def _replay(options: Namespace) -> int:
     from . import runs
 
@@ -138,7 +150,7 @@ def _replay(options: Namespace) -> int:
     with _record_of_run(options.run) as recorded:
         pages, then = runs.recorded_pages(book, recorded), record.runs_in(recorded)
         plans = runs.replay_plans(pages, recorded)
-        checks = sum(len(entry["checks"]) for run in then.values() for entry in run["results"].values())
+        differences = list(runs.command_differences(book, recorded)) if "run" in recorded else []
         if "run" not in recorded:
             print("The record does not say which versions made it.")
         elif changes := list(provenance.differences(recorded["run"], provenance.provenance(book, pages))):
@@ -147,7 +159,7 @@ def _replay(options: Namespace) -> int:
             list(comparison.moved(run, run))  # Damage should show before the wait.
     sys.stdout.flush()
     now = runs.replay(book, plans, **_time_limit(options))
-    differences = [
+    differences += [
         (f"{label}: " * bool(label) + name, *values)
         for label in then
         for name, *values in comparison.moved(then[label], now[label])
@@ -161,8 +173,11 @@ def _replay(options: Namespace) -> int:
         print(f"Quantities that moved: {len(differences)}.")
         return FAILED
     if any(map(record.has_failed_page, now.values())):
-        raise ChecksFailed("A page failed, as it did in the recorded run. The checks before that agree.")
-    print(f"All {checks} checks agree with {options.run}")
+        raise ChecksFailed("A page failed, as it did in the recorded run. Nothing that it made before that has moved.")
+    checks = record.checks_in(now.values())
+    if not checks and all(map(record.stops, now.values())):
+        raise BookError("The parameters are refused, as they were in the recorded run. No check was made or verified.")
+    print(_agreement(checks, options.run))
     return 0
 
 
@@ -199,9 +214,26 @@ def verify(options: Namespace) -> int:
         _print_table([("What moved", "Committed", "Now"), *differences])
         print(f"Quantities that moved: {len(differences)}. If that is intended, run `reservoir-book verify --update`.")
         return FAILED
-    checks = sum(len(entry["checks"]) for entry in fresh["results"].values())
-    print(f"All {len(fresh['results'])} results and their {checks} checks agree with {book.record_path}")
+    checks = record.checks_in([fresh])
+    print(_agreement(checks, book.record_path, f"{len(fresh['results'])} results and their "))
     return 0
+
+
+def _as_its_numbers_say(book: Book, recorded: Json, is_run: bool) -> Json:
+    """The record with the verdicts of its numbers, and the command and the labels of its parameters."""
+    derived = record.with_derived_verdicts(recorded)
+    if is_run:
+        asked = request.behind(book, recorded)
+        derived["run"] = recorded.get("run", {}) | {"command": asked.command}
+        if asked.swept:
+            derived["runs"] = dict(zip(asked.runs, derived["runs"].values(), strict=True))
+    if any(derived[key] != part for key, part in recorded.items()):
+        print(
+            "The record's verdicts or command do not follow from its numbers and parameters. The citation has those "
+            "that do. `reservoir-book verify` lists the differences.",
+            file=sys.stderr,
+        )
+    return derived
 
 
 def cite(options: Namespace) -> int:
@@ -215,9 +247,8 @@ def cite(options: Namespace) -> int:
                     f"The run in {options.run} has no {missing[0]}. It has: {', '.join(entries) or 'none'}."
                 )
             raise BookError(f"{book.record_path} has no {missing[0]}. {_UPDATE}")
-        if options.run and "run" not in cited:
-            cited["run"] = {"command": request.behind(book, cited).command}
-        references = [citation.reference(result, cited, book) for result in results]
+        derived = _as_its_numbers_say(book, cited, is_run=bool(options.run))
+        references = [citation.reference(result, derived, book) for result in results]
     print(citation.FORMATS[options.format](references))
     return 0
 

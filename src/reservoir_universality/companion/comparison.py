@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
-from .checks import Json
+from .checks import ENCLOSURE_TOLERANCE, Json, qualities, verdict_of
 
-# By a readable name: a number with its tolerance, an enclosure, or a fixed fact.
+# By a readable name: a number or an enclosure with its relative tolerance, or a fact with None.
 Quantities: TypeAlias = dict[str, tuple[Any, float | None]]
 
 
@@ -21,26 +21,30 @@ def named_checks(entry: Json) -> dict[str, Json]:
 
 
 def _of_check(name: str, check: Json) -> Quantities:
+    """All that a citation can print of it, and its control."""
+    verdict, rtol = verdict_of(check), check["rtol"]
+    if verdict != check["verdict"]:
+        verdict = f"{check['verdict']}, but its numbers say {verdict}"
+    flags = [flag for flag in ("residual", "noisy") if check.get(flag)]
     found: Quantities = {
-        f"{name} (kind)": (f"{check['evidence']}, expected: {check.get('expect', 'holds')}", None),
+        f"{name} (kind)": (", ".join([qualities(check), *flags, f"rtol {rtol:g}"]), None),
+        f"{name} (verdict)": (verdict, None),
+        f"{name} (bound)": (check["bound"], ENCLOSURE_TOLERANCE if check.get("noisy") else rtol),
     }
-    if check.get("noisy"):
-        return found | {f"{name} (verdict)": (check["verdict"], None)}
-    found[f"{name} (bound)"] = check["bound"], check["rtol"]
+    if flags:
+        return found
     if "control" in check:
-        found[f"{name} (control)"] = check["control"], check["rtol"]
+        found[f"{name} (control)"] = check["control"], rtol
     if "enclosure" in check:
-        found[f"{name} (enclosure)"] = tuple(check["enclosure"]), 0.0
+        found[f"{name} (enclosure)"] = tuple(check["enclosure"]), ENCLOSURE_TOLERANCE
         end = check["enclosure"][0 if "expect" in check else 1]
         found[f"{name} (is an end of its enclosure)"] = check["measured"] == end, None
-    elif check.get("residual"):
-        found[f"{name} (verdict)"] = check["measured"] is not None and check["measured"] <= check["bound"], None
     else:
-        found[name] = check["measured"], check["rtol"]
+        found[name] = check["measured"], rtol
     return found
 
 
-def _of_values(chapter: Json, prefix: str = "") -> Quantities:
+def _of_values(chapter: Json, prefix: str) -> Quantities:
     return {prefix + name: (entry["value"], entry["rtol"]) for name, entry in chapter["values"].items()}
 
 
@@ -48,6 +52,8 @@ def _of_record(record: Json) -> Quantities:
     found: Quantities = {}
     for id, entry in record["results"].items():
         found[f"{id}: verdict"] = entry["verdict"], None
+        if "title" in entry:
+            found[f"{id}: title"] = entry["title"], None
         for name, check in named_checks(entry).items():
             found |= _of_check(f"{id}: {name}", check)
     for page, chapter in record["chapters"].items():
@@ -62,28 +68,18 @@ def _agree(old: Any, new: Any, rtol: float | None) -> bool:
     if rtol is None or {old, new} & {None, "inf"}:
         return bool(old == new)
     if isinstance(new, tuple):
-        return bool(max(old[0], new[0]) <= min(old[1] or math.inf, new[1] or math.inf) * (1 + 1e-9))
+        # Two true enclosures of one quantity overlap. That alone would let either be as wide as it likes.
+        lows, highs = zip(*([math.inf if end is None else end for end in ends] for ends in (old, new)), strict=True)
+        overlap = max(lows) <= min(highs) * (1 + 1e-9)
+        return overlap and all(_agree(before, after, rtol) for before, after in (lows, highs))
     return math.isclose(old, new, rel_tol=max(rtol, 1e-9))
-
-
-def _moved(old: Quantities, new: Quantities) -> list[str]:
-    return [name for name in new | old if name not in old or name not in new or not _agree(old[name][0], *new[name])]
 
 
 def moved(committed: Json, fresh: Json) -> Iterator[tuple[str, str, str]]:
     """Each quantity that differs by more than its tolerance: its name, and its two values."""
     old, new = _of_record(committed), _of_record(fresh)
-    for name in _moved(old, new):
+    for name in new | old:
+        if name in old and name in new and _agree(old[name][0], *new[name]):
+            continue
         before, after = (str(side[name][0]) if name in side else "absent" for side in (old, new))
         yield name, before, after
-
-
-def check_moved(old: Json | None, new: Json | None) -> bool:
-    if old is None or new is None:
-        return old is not new
-    return old["verdict"] != new["verdict"] or bool(_moved(_of_check("", old), _of_check("", new)))
-
-
-def values_moved(old: Json, new: Json) -> list[str]:
-    """The names of the numbers in a page's prose and tables that differ."""
-    return _moved(_of_values(old), _of_values(new))

@@ -15,6 +15,7 @@ from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ from nbclient.exceptions import CellTimeoutError
 from ..systems.progress import ProgressBar
 from . import OBJECTS_BETWEEN_COLLECTIONS, reads
 from .checks import CHECK_LOG, METADATA_KEY, Json
-from .page import CHECK_CALL, KERNEL, Page
+from .page import KERNEL, Page, tags_of
 from .parameters import Value, spelt
 from .plans import REFUSALS, Plan
 from .settings import Settings
@@ -150,7 +151,7 @@ def _execute(plan: Plan, settings: Settings, threads: int, stopping: threading.E
     own = [
         cell for cell in executed.cells if cell.cell_type == "code" and "injected-parameters" not in cell.metadata.tags
     ]
-    outputs = [cell.outputs for cell in takewhile(_ran_to_its_end, own)]
+    outputs = [cell.outputs for cell in takewhile(partial(_ran_to_its_end, page), own)]
     if len(outputs) < len(page.code):
         source = page.code[len(outputs)].source
         for output in own[len(outputs)].outputs if own else ():
@@ -166,10 +167,16 @@ def _execute(plan: Plan, settings: Settings, threads: int, stopping: threading.E
     return Execution(plan, outputs, seconds, error, kind in REFUSALS, files_read, metadata, checks)
 
 
-def _ran_to_its_end(cell: Any) -> bool:
-    """A page may allow errors, but not in a cell that has checks to make."""
-    stopped = CHECK_CALL.search(cell.source) and any(output.output_type == "error" for output in cell.outputs)
-    return cell.metadata.papermill.get("status") == "completed" and not stopped
+def _ran_to_its_end(page: Page, cell: Any) -> bool:
+    """A page may allow errors. If it states results, any error may have cut a check short.
+
+    There only a cell that is tagged to raise, and that has no check in it, may do so.
+    """
+    if cell.metadata.papermill.get("status") != "completed":
+        return False
+    if not (page.options_of("result") and any(output.output_type == "error" for output in cell.outputs)):
+        return True
+    return "raises-exception" in tags_of(cell) and not re.search(r"\.(check|identity)\(", cell.source)
 
 
 def _in_terms_of_parameters(refusal: str, source: str, page: Page, values: Mapping[str, Value]) -> str:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from docutils.parsers.rst import Directive
 from markdown_it import MarkdownIt
+from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.colon_fence import colon_fence_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.myst_blocks import myst_block_plugin
 from myst_parser.parsers.directives import parse_directive_text
 
@@ -15,7 +17,8 @@ VERBATIM = ("code", "code-block", "sourcecode", "eval-rst", "raw", "math")  # Th
 _HEAD = re.compile(r"\{(\S+)\}(.*)")
 _MATH = r"\$\$.*?\$\$|\$(?:(?!\n\n)[^$])+\$|\{math\}`[^`]+`|\\begin\{(?P<name>[\w*]+)\}.*?\\end\{(?P=name)\}"
 _INLINE = re.compile(rf"(?P<math>{_MATH})|`[^`\n]+`|\\\$", re.DOTALL)
-_PARSER = MarkdownIt().use(colon_fence_plugin).use(myst_block_plugin).disable("inline")
+_PARSER = MarkdownIt().use(colon_fence_plugin).use(myst_block_plugin).enable("table").disable("inline")
+_PARSER.use(dollarmath_plugin, allow_blank_lines=True).use(amsmath_plugin)
 
 
 class _AnyDirective(Directive):
@@ -51,13 +54,25 @@ def all_blocks(text: str) -> Iterator[Block]:
 
 
 def spans(text: str) -> Iterator[tuple[str, str]]:
-    """The text in pieces, each with its kind: "prose", "math" or "code"."""
+    """The text in pieces, each with its kind: "prose", "math" or "code".
+
+    As in MyST, mathematics stays within one paragraph, item of a list or cell of a table.
+    """
     lines, done = re.findall(r".*\n|.+", text), 0
     for token in _PARSER.parse(text):
-        if token.type.endswith("fence") and token.map:
-            yield from _inline_spans("".join(lines[done : token.map[0] + 1]))
-            done = max(token.map[1] - 1, token.map[0] + 1)
-            body, head = "".join(lines[token.map[0] + 1 : done]), _HEAD.fullmatch(token.info.strip())
+        if not token.map or token.map[0] < done:
+            continue
+        first, end = token.map
+        yield from _inline_spans("".join(lines[done:first]))
+        done = first
+        if token.type == "tr_open":
+            for cell in re.split(r"(?<=[^\\]\|)", lines[first]):
+                yield from _inline_spans(cell)
+            done = first + 1
+        elif token.type.endswith("fence"):
+            yield from _inline_spans(lines[first])
+            done = max(end - 1, first + 1)
+            body, head = "".join(lines[first + 1 : done]), _HEAD.fullmatch(token.info.strip())
             kind = head[1] if head else "code" if token.type == "fence" else "div"
             yield from [("math" if kind == "math" else "code", body)] if kind in VERBATIM else spans(body)
     yield from _inline_spans("".join(lines[done:]))

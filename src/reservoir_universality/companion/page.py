@@ -14,7 +14,11 @@ if TYPE_CHECKING:
 
 SUFFIXES = (".md", ".ipynb")
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
-CHECK_CALL = re.compile(r"""\.(?:check|identity)\(\s*["']([\w-]+)["']""")  # Its group is the result's id.
+
+
+def chapter_of(page_name: str) -> str:
+    """What `run` calls a page's chapter: 5 for 05-coverings, and appendix for appendix-kappa."""
+    return re.split("[-/]", page_name)[0].lstrip("0").lower()
 
 
 def tags_of(cell: Any) -> list[str]:
@@ -37,8 +41,7 @@ class Page:
 
     @property
     def chapter(self) -> str:
-        """What `run` calls it: 5 for 05-coverings, and appendix for appendix-kappa."""
-        return re.split("[-/]", self.name)[0].lstrip("0").lower()
+        return chapter_of(self.name)
 
     @cached_property
     def notebook(self) -> Any:

@@ -1,5 +1,6 @@
 """The one record of a run: assembling it, writing and reading it."""
 
+import copy
 import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,8 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import BookError
-from .checks import Json, describe, worst_verdict
-from .page import CHECK_CALL
+from .checks import Json, describe, verdict_of, worst_verdict
 from .results import RESULTS, nearest_names, result_of
 
 if TYPE_CHECKING:
@@ -20,18 +20,17 @@ RUN_RECORD = "record.json"
 
 
 def assemble(executions: Sequence["Execution"]) -> Json:
-    """A record without times or paths. A result whose checks were cut short does not hold."""
+    """A record without times or paths."""
     results: dict[str, Json] = {}
     for run in executions:
+        # Code that never ran could have checked any result of its page, so none of them has all its checks.
+        cut_short = run.page.options_of("result") if run.error else {}
+        for id in [*(check["result"] for check in run.checks), *cut_short]:
+            entry = results.setdefault(id, {"verdict": None, "page": run.page.name, "checks": []})
+            if run.error:
+                entry["reason"] = run.error
         for check in run.checks:
-            entry = results.setdefault(check["result"], {"verdict": "holds", "page": run.page.name, "checks": []})
-            entry["checks"].append({key: value for key, value in check.items() if key != "result"})
-            entry["verdict"] = worst_verdict([entry["verdict"], check["verdict"]])
-        unreached = "\n".join(cell.source for cell in run.page.code[len(run.outputs) :])
-        for id in CHECK_CALL.findall(unreached):
-            entry = results.setdefault(id, {"verdict": "holds", "page": run.page.name, "checks": []})
-            verdict = "not-applicable" if run.was_refused else "inconclusive"
-            entry |= {"verdict": worst_verdict([entry["verdict"], verdict]), "reason": run.error}
+            results[check["result"]]["checks"].append({key: value for key, value in check.items() if key != "result"})
         for id, options in run.page.options_of("result").items():
             if id in results and id not in RESULTS:
                 results[id]["title"] = options.get("title", id)
@@ -47,11 +46,26 @@ def assemble(executions: Sequence["Execution"]) -> Json:
         for run in executions
         if run.page.keeps_a_record or run.parameters or run.error
     }
-    return {
-        "format": FORMAT,
-        "results": {id: results[id] for id in [*RESULTS, *results] if id in results},
-        "chapters": chapters,
-    }
+    in_order = {id: results[id] for id in [*RESULTS, *results] if id in results}
+    return with_derived_verdicts({"format": FORMAT, "results": in_order, "chapters": chapters})
+
+
+def with_derived_verdicts(record: Json) -> Json:
+    """A copy in which every verdict is what the numbers say. No result holds if its page stopped early."""
+    record = copy.deepcopy(record)
+    for run in runs_in(record).values():
+        stopped = stops(run)
+        failures = {stop["reason"] for stop in stopped.values() if not stop["refused"]}
+        for entry in run["results"].values():
+            for check in entry["checks"]:
+                check["verdict"] = verdict_of(check)
+            verdicts = [check["verdict"] for check in entry["checks"]]
+            if entry["page"] in stopped:
+                entry.setdefault("reason", stopped[entry["page"]]["reason"])
+            if "reason" in entry:
+                verdicts.append("inconclusive" if entry["reason"] in failures else "not-applicable")
+            entry["verdict"] = worst_verdict(verdicts or ["inconclusive"])
+    return record
 
 
 def storable(value: Any) -> Any:
@@ -92,6 +106,10 @@ def runs_in(record: Json) -> dict[str, Json]:
 def entries_in(record: Json) -> dict[str, Json]:
     """An entry for each result that any of its runs has."""
     return {id: entry for run in runs_in(record).values() for id, entry in run["results"].items()}
+
+
+def checks_in(runs: Iterable[Json]) -> list[Json]:
+    return [check for run in runs for entry in run["results"].values() for check in entry["checks"]]
 
 
 def data_of(runs: Iterable[Json]) -> dict[str, str]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from . import BookError, parameters
 from .checks import Json
-from .page import Page
-from .parameters import Parameter, Text, Value, spelt
-from .record import storable
+from .page import Page, chapter_of
+from .parameters import AUTO, Parameter, Text, Value, spelt
+from .record import runs_in, storable
 from .results import nearest_names
 from .sources import Book
 
@@ -30,6 +30,11 @@ class Request:
         words = [word for name, value in self.given.items() for word in ("-p", name, spelt(value))]
         words += ["--sweep", self.swept, *map(spelt, self.values)] * bool(self.swept)
         return shlex.join(["reservoir-book", "run", self.chapter, *words])
+
+    @property
+    def facts(self) -> Json:
+        """What a record says of it."""
+        return {"command": self.command, "given": {name: storable(value) for name, value in self.given.items()}}
 
     @property
     def runs(self) -> dict[str, "Request"]:
@@ -87,14 +92,47 @@ def parse(book: Book, options: Namespace) -> Request:
 
 
 def behind(book: Book, record: Json) -> Request:
-    """The request for a record that names no command: its parameters, but for those that are the defaults."""
-    pages = [page for page in book.pages if page.name in record["chapters"]]
-    if not pages:
-        raise BookError(f"The run is of {', '.join(record['chapters'])}, which the book in {book.root} does not have.")
-    given = {
-        name: value
-        for page in pages
-        for name, value in record["chapters"][page.name]["parameters"].items()
-        if value != storable(page.defaults.get(name))
-    }
-    return Request(_name_of(book, pages), given)
+    """The request that a run's record answers, with every value taken from its parameters, and none from its command.
+
+    Only `auto` comes from what was typed, since the parameters hold the value that was chosen for it.
+    """
+    runs, made = list(runs_in(record).values()), record.get("run", {})
+    typed = made["given"] if "given" in made else _given_in_older_record(book, record)
+
+    def recorded(run: Json, name: str, as_typed: Value) -> Value:
+        values = [page["parameters"][name] for page in run["chapters"].values() if name in page["parameters"]]
+        return None if as_typed is None else values[-1]
+
+    chapter = _recorded_chapter(book, list(runs[0]["chapters"]), made.get("command", ""))
+    given = {name: recorded(runs[0], name, value) for name, value in typed.items()}
+    if "sweep" not in record:
+        return Request(chapter, given)
+    swept, typed_values = record["sweep"]["parameter"], record["sweep"]["values"]
+    values = tuple(recorded(run, swept, value) for run, value in zip(runs, typed_values, strict=True))
+    return Request(chapter, given, swept, values)
+
+
+def _recorded_chapter(book: Book, page_names: list[str], command: str) -> str:
+    """The command's word for the pages, if it names them all."""
+    word = "".join(shlex.split(command)[2:3])
+    if word and all(word in (name, chapter_of(name)) for name in page_names):
+        return word
+    if pages := [page for page in book.pages if page.name in page_names]:
+        return _name_of(book, pages)
+    raise BookError(f"The run is of {', '.join(page_names)}, which the book in {book.root} does not have.")
+
+
+def _given_in_older_record(book: Book, record: Json) -> dict[str, Value]:
+    """For a record without `given`: the parameters that its command names, and all that are not the book's defaults."""
+    words = shlex.split(record.get("run", {}).get("command", ""))
+    named = {name: text for option, name, text in zip(words, words[1:], words[2:], strict=False) if option == "-p"}
+    given: dict[str, Value] = {}
+    for page_name, chapter in next(iter(runs_in(record).values()))["chapters"].items():
+        defaults = page.defaults if (page := book.page(page_name)) else chapter["parameters"]
+        for name, value in chapter["parameters"].items():
+            default = storable(defaults.get(name))
+            was_chosen = default is None and "run" in record  # Version 0.1.0 has neither `run` nor `auto`.
+            if name in named or not (value == default or was_chosen):
+                given[name] = None if named.get(name) == AUTO else value
+    given.pop(record.get("sweep", {}).get("parameter"), None)
+    return given

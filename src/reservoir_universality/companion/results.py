@@ -154,6 +154,12 @@ def result_of(id: str, entry: Mapping[str, Any] | None = None) -> Result:
     return RESULTS.get(id) or Result(id, (entry or {}).get("title", id))
 
 
+def title_parts(title: str) -> list[tuple[bool, str]]:
+    """Its text and its formulas, each with whether it is a formula. "From $5 to $6" has none."""
+    parts = re.split(r"(?<!\\)\$([^$]*[^$\\])\$(?!\d)", title)
+    return [(place % 2 == 1, part) for place, part in enumerate(parts) if part]
+
+
 def nearest_names(name: str, valid: Iterable[str]) -> str:
     """The few valid names that look most like `name`, for an error message."""
     by_lower = {candidate.lower(): candidate for candidate in valid}

@@ -1,9 +1,11 @@
 """The folder of a run. Nothing in it is ever replaced, and its record is the last file to arrive."""
 
+import hashlib
 import json
 import re
 import shutil
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -17,11 +19,23 @@ from .provenance import differences
 
 REPORT = "report.html"
 _UNFINISHED = ".unfinished"
+_LONGEST_NAME = 200  # Bytes. With a hash after it, that is within the 255 that file systems take.
 
 
-def folder_name(label: str) -> str:
+def _folder_name(label: str) -> str:
     """Such as N=4096."""
-    return re.sub(r"[^\w.=+-]+", "_", re.sub(r"[\[\] ]", "", label))
+    name = re.sub(r"[^\w.=+-]+", "_", re.sub(r"[\[\] ]", "", label))
+    return name.encode()[:_LONGEST_NAME].decode(errors="ignore")
+
+
+def folder_names(labels: Iterable[str]) -> dict[str, str]:
+    """A folder for each run of a sweep. Names that a file system could confuse end in a hash of their labels."""
+    names = {label: _folder_name(label) for label in labels}
+    uses = Counter(name.casefold() for name in names.values())
+    for label, name in names.items():
+        if uses[name.casefold()] > 1:
+            names[label] = f"{name}~{hashlib.sha256(label.encode()).hexdigest()[:8]}"
+    return names
 
 
 class RunFolder:
@@ -44,7 +58,7 @@ class RunFolder:
         parent.mkdir(parents=True, exist_ok=True)
         for number in count(1):
             with suppress(FileExistsError):
-                (path := parent / folder_name(f"{chapter}-{facts['date']}" + f"-{number}" * (number > 1))).mkdir()
+                (path := parent / _folder_name(f"{chapter}-{facts['date']}" + f"-{number}" * (number > 1))).mkdir()
                 break
         return cls(path, facts, root, is_new=True)
 
@@ -101,24 +115,30 @@ class RunFolder:
             if self._is_new and not names:
                 self.path.rmdir()
 
-    def finished(self, label: str) -> Json | None:
-        """The record of a sweep's run, if it is there."""
-        path = self.path / folder_name(label) / record.RUN_RECORD
-        return record.read(path, f"Move {path.parent} away to run it again.") if path.exists() else None
+    def finished(self, subfolder: str, command: str) -> Json | None:
+        """The record of the run of a sweep that has this command, if it is there."""
+        path = self.path / subfolder / record.RUN_RECORD
+        if not path.exists():
+            return None
+        remedy = f"Move {path.parent} away to run it again."
+        with record.reading(path, remedy) as kept:
+            if kept["run"]["command"] != command:
+                raise BookError(f"{path.parent} holds another run than `{command}`. {remedy}")
+            return record.with_derived_verdicts(kept)
 
     def note_reads(self, files_read: reads.Reads) -> None:
         """So that a sweep is not resumed on other data."""
         note = json.loads(self._note.read_bytes())
         write_bytes(self._note, json.dumps(note | {"reads": files_read | note["reads"]}).encode())
 
-    def publish(self, files: dict[str, bytes], label: str = "") -> None:
-        """A sweep's run, which has a label, arrives in a folder of its own in one step."""
+    def publish(self, files: dict[str, bytes], subfolder: str = "") -> None:
+        """A sweep's run arrives in its `subfolder` in one step."""
         shutil.rmtree(draft := self._private / "draft", ignore_errors=True)
         for name, content in files.items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             write_bytes(draft / name, content)
         in_order = sorted(draft.iterdir(), key=lambda path: path.name == record.RUN_RECORD)
-        moves = {draft: self.path / folder_name(label)} if label else {path: self.path / path.name for path in in_order}
+        moves = {draft: self.path / subfolder} if subfolder else {path: self.path / path.name for path in in_order}
         if taken := [target for target in moves.values() if target.exists() or target.is_symlink()]:
             raise BookError(f"{taken[0]} was not made by this run, so it is not replaced. Move it away, and run again.")
         for source, target in moves.items():

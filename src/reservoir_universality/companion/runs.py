@@ -1,7 +1,7 @@
 """Execute a user's run or sweep and write its folder, or execute a recorded one again."""
 
 import sys
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -9,10 +9,10 @@ from . import BookError, forecast, reads, record, sweeps
 from .checks import Json
 from .execution import Execution, execute, kernels_for
 from .page import Page
-from .parameters import AUTO, Value
+from .parameters import AUTO, Value, spelt
 from .plans import Plan, plan
-from .request import Request
-from .run_folder import REPORT, RunFolder
+from .request import Request, behind
+from .run_folder import REPORT, RunFolder, folder_names
 from .site import report
 from .site.notebooks import reader_notebook
 from .sources import Book
@@ -62,7 +62,10 @@ def _files(book: Book, executions: Sequence[Execution], whole: Json) -> dict[str
 def perform(book: Book, request: Request, facts: Json, folder: RunFolder, **settings: Any) -> Json:
     """The record of the request. Runs that the folder holds already are not executed again."""
     pages, requests = book.chapter(request.chapter), request.runs
-    records = {label: kept for label in requests if label and (kept := folder.finished(label))}
+    names, records = folder_names(requests), {}
+    for label in filter(None, requests):
+        if kept := folder.finished(names[label], requests[label].command):
+            records[label] = kept
     plans = {label: [plan(page, requests[label].given) for page in pages] for label in requests if label not in records}
     if records:
         print(f"Resuming: {len(records)} of {len(requests)} runs are finished already.", file=sys.stderr)
@@ -70,9 +73,9 @@ def perform(book: Book, request: Request, facts: Json, folder: RunFolder, **sett
     with closing(_executed(book, plans, **settings)) as finishing:
         for label, executions in finishing:
             folder.note_reads(files_read := _files_read(executions))
-            run = facts | {"command": requests[label].command, "data": reads.by_name(files_read, book.root)}
+            run = facts | requests[label].facts | {"data": reads.by_name(files_read, book.root)}
             records[label] = {"format": record.FORMAT, "run": run} | record.assemble(executions)
-            folder.publish(_files(book, executions, records[label]), label)
+            folder.publish(_files(book, executions, records[label]), names[label])
             if label:
                 print(f"Finished {label} ({len(records)} of {len(requests)})", file=sys.stderr, flush=True)
     if not request.swept:
@@ -111,6 +114,23 @@ def replay_plans(pages: Sequence[Page], recorded: Json) -> dict[str, list[Plan]]
         ]
         for label, run in record.runs_in(recorded).items()
     }
+
+
+def command_differences(book: Book, recorded: Json) -> Iterator[tuple[str, ...]]:
+    """Where the recorded command would not make the recorded runs: a name, the record's version and the true one."""
+    asked, runs = behind(book, recorded), record.runs_in(recorded)
+    if asked.command != recorded["run"]["command"]:
+        yield "the command", recorded["run"]["command"], asked.command
+    pages = {page.name: page for page in book.pages}
+    for (label, run), (true_label, request) in zip(runs.items(), asked.runs.items(), strict=True):
+        if label != true_label:
+            yield "the label of a run", label, true_label
+        for page_name, chapter in run["chapters"].items():
+            planned = _recorded_plan(pages[page_name], request.given).parameters
+            for name, value in chapter["parameters"].items():
+                if name in planned and record.storable(planned[name]) != value:
+                    where = f"{label}: " * bool(label) + page_name
+                    yield f"{where}: parameter {name}, as the command sets it", spelt(value), spelt(planned[name])
 
 
 def replay(book: Book, plans: Mapping[str, Sequence[Plan]], **settings: Any) -> dict[str, Json]:

@@ -1,6 +1,7 @@
 """Find the book's sources, and tell when they have changed."""
 
 import hashlib
+import os
 import platform
 import re
 import shutil
@@ -20,6 +21,9 @@ from .results import nearest_names
 from .settings import Settings
 
 PACKAGE = Path(__file__).resolve().parents[1]
+# Through these a workflow tells the build what only it knows.
+REPOSITORY_VARIABLE, SITE_VARIABLE = "RESERVOIR_BOOK_REPOSITORY", "RESERVOIR_BOOK_SITE"
+_ADDRESS = re.compile(r"https?://[\w.~:/@%+-]+")
 _EXECUTION_TAGS = {"defaults", "raises-exception", "skip-execution"}
 _UNREAD = re.compile(r"(^|/)(\.|_build/)")
 _BOOK_FILES = ("_config.yml", "_toc.yml", "book")
@@ -31,6 +35,13 @@ _DEPENDENCIES = (
 @cache
 def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: metadata.version(name) for name in _DEPENDENCIES}
+
+
+def _address(name: str, given: object) -> str:
+    address = str(given).rstrip("/")
+    if address and not _ADDRESS.fullmatch(address):
+        raise BookError(f"{name} must be a plain https address, not {address!r}.")
+    return address
 
 
 def _digest(files: Iterable[Path], *facts: object) -> str:
@@ -90,16 +101,24 @@ class Book:
 
     @property
     def repository(self) -> str:
-        """The repository's address, if `_config.yml` gives one."""
-        address = str((self.config.get("repository") or {}).get("url") or "").rstrip("/")
-        if address and not re.fullmatch(r"https?://[\w.~:/@%+-]+", address):
-            raise BookError(f"repository.url in _config.yml must be a plain https address, not {address!r}.")
-        return address
+        """The repository's address, if `_config.yml` or the environment gives one."""
+        if configured := (self.config.get("repository") or {}).get("url"):
+            return _address("repository.url in _config.yml", configured)
+        return _address(REPOSITORY_VARIABLE, os.environ.get(REPOSITORY_VARIABLE, ""))
+
+    @property
+    def site_address(self) -> str:
+        """Where the site is published, if `_config.yml` or the environment says so."""
+        configured = str((self.config.get("html") or {}).get("baseurl"))
+        # Jupyter Book also takes a relative path there, which no one could cite.
+        address = configured if _ADDRESS.fullmatch(configured) else os.environ.get(SITE_VARIABLE, "")
+        return address and _address(SITE_VARIABLE, address) + "/"
 
     @property
     def imprint(self) -> dict[str, str]:
         """What a citation needs to know of this edition."""
-        return {key: str(self.config.get(key) or "") for key in ("author", "title")} | {"address": self.repository}
+        named = {key: str(self.config.get(key) or "") for key in ("author", "title")}
+        return named | {"address": self.site_address or self.repository}
 
     def page(self, name: str) -> Page | None:
         """Without reading the table of contents, which is slow."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -108,13 +109,24 @@ class Workspace:
             return False
         return is_same and all(map(reads.are_current, made_from["reads"]))
 
+    def add(self, name: str, content: bytes) -> None:
+        """Put one more file into the published site. The next build drops it, as it does the others."""
+        ours = json.loads((self.site / _MANIFEST).read_text())
+        self._require_ours(name, ours)
+        write_bytes(self.site / _MANIFEST, json.dumps(sorted({*ours, name})).encode())
+        write_bytes(self.site / name, content)
+
+    def _require_ours(self, name: str, ours: Sequence[str]) -> None:
+        if name not in ours and os.path.lexists(self.site / name):
+            raise BookError(f"{self.site / name} was not made by this book, so it is not replaced. Move it away.")
+
     def publish(self) -> None:
         """Put the draft in place of the last site, and carry over any files that someone else put there."""
         (self.draft / _MANIFEST).write_text(json.dumps(sorted([*_files(self.draft), _MANIFEST])))
         ours = json.loads((self.site / _MANIFEST).read_text()) if (self.site / _MANIFEST).exists() else []
         for name in sorted(_files(self.site) - set(ours)):
             if (self.draft / name).exists():
-                raise BookError(f"{self.site / name} was not made by this book, so it is not replaced. Move it away.")
+                self._require_ours(name, ours)
             (self.draft / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(self.site / name, self.draft / name, follow_symlinks=False)
         if self.site.exists():

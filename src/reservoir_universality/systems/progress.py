@@ -20,8 +20,8 @@ class ProgressBar(tqdm):
         is_notebook = type(sys.stderr).__module__.startswith("ipykernel")
         is_watched = is_notebook or (sys.stderr is not None and sys.stderr.isatty())
         # tqdm's own `disable` would stop the count too, which `imitate` spends as a budget.
-        stream: Any = sys.stderr if is_watched else _Discarded()
-        super().__init__(*arguments, file=stream, leave=False, **options)
+        options |= {"file": sys.stderr if is_watched else _Discarded(), "leave": False}
+        super().__init__(*arguments, **options)
 
 
 # tqdm's default lock is one for processes. It fixes multiprocessing's start method, and where that is `spawn`, as on

@@ -11,7 +11,7 @@ from nbformat.v4 import new_markdown_cell
 
 from ..execution import Execution, facts_of
 from ..page import SUFFIXES, Page, tags_of
-from .edition import address_of, one_message, write_file
+from .edition import HAS_PDF, PDF, address_of, one_message, write_file
 from .notebooks import as_json, executed, reader_notebook
 
 _PROMPTS = {
@@ -51,8 +51,10 @@ def _footer(app: Any, page: Page, run: Execution | None) -> str:
         # A browser downloads no file from a page on disk, but it runs a script, which can offer the same bytes.
         write_file(app, f"{file}.js", f"offerNotebook({json.dumps([Path(file).name, notebook])})".encode())
         items.append(f'<a download href="{quote(address_of(app, file))}">Download this page as a notebook</a>')
+    if app.config[HAS_PDF]:
+        items.append(f'<a href="{quote(address_of(app, PDF))}">The whole book as a PDF</a>')
     if book.repository:
-        settings = book.config["repository"]
+        settings = book.config.get("repository") or {}
         branch = quote(str(settings.get("branch", "main")), safe="")
         path = quote(Path(settings.get("path_to_book") or "", page.path.relative_to(book.root)).as_posix())
         binder = f"https://mybinder.org/v2/git/{quote(book.repository, safe='')}/{branch}?urlpath=lab/tree/{path}"

@@ -23,6 +23,8 @@ class Edition:
     record: Json
 
 
+PDF = "book.pdf"
+HAS_PDF = "reservoir_book_has_pdf"  # The setting with which `build --pdf` has every page link to it.
 REPORTED: ContextVar[Edition | None] = ContextVar("REPORTED", default=None)
 """A user's run, for Sphinx to render in place of the book's own."""
 

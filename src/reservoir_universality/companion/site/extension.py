@@ -12,7 +12,7 @@ from ..settings import MYST_NAMES
 from ..sources import Book
 from ..workspace import Workspace
 from . import cells, exercises, generated, links, plots, statements
-from .edition import REPORTED, Edition, one_message, write_file
+from .edition import HAS_PDF, REPORTED, Edition, one_message, write_file
 
 STATIC = Path(__file__).with_name("static")
 MATHJAX = "tex-svg-full.js"
@@ -27,6 +27,8 @@ def _configure(app: Any, config: Any) -> None:
     config.exclude_patterns = [*config.exclude_patterns, ".*"]  # Such as .venv.
     config.html_static_path = [str(STATIC), str(mathjax_path()), *config.html_static_path]
     config.html_favicon = config.html_favicon or str(STATIC / "favicon.svg")
+    with one_message():  # With it, each page tells search engines its address.
+        config.html_baseurl = config.html_baseurl or Book(Path(app.srcdir)).site_address
 
 
 def _build(app: Any) -> None:
@@ -74,6 +76,7 @@ def setup(app: Any) -> dict[str, bool]:
         Book(Path(app.srcdir)).require_current_config()
     for part in (cells, statements, plots, exercises, generated, links):
         part.setup(app)
+    app.add_config_value(HAS_PDF, False, "env")
     app.add_css_file("book.css", priority=900)
     app.add_js_file("book.js", loading_method="defer")
     app.connect("config-inited", _configure, priority=0)

@@ -3,12 +3,21 @@
 import re
 from collections.abc import Sequence
 
-from ..results import Result
+from ..results import Result, title_parts
 
 
 def escaped(text: str) -> str:
     """Text that Markdown shows as it stands."""
     return re.sub(r"([\\`*_{}\[\]<>|$&])", r"\\\1", text)
+
+
+def escaped_title(title: str) -> str:
+    """As `escaped`, but its mathematics stays mathematics, also in a table."""
+    return "".join(_formula(part) if is_math else escaped(part) for is_math, part in title_parts(title))
+
+
+def _formula(tex: str) -> str:
+    return "$" + tex.replace(r"\|", r"\Vert ").replace("|", r"\vert ") + "$"
 
 
 def _fence(mark: str, body: str) -> str:

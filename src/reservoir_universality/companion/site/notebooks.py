@@ -14,7 +14,7 @@ from ..page import KERNEL, tags_of
 from ..parameters import Value
 from ..results import result_of
 from ..sources import Book
-from .markdown import fenced
+from .markdown import escaped, escaped_title, fenced
 from .prose import fill
 
 _NOTICE = (
@@ -66,9 +66,10 @@ def _plain(block: Block, record: Json) -> str:
     match block.kind:
         case "result":
             entry = record["results"].get(block.argument, {"verdict": "not computed", "checks": []})
-            result, checks = result_of(block.argument, entry), "".join(f"\n- {describe(c)}" for c in entry["checks"])
+            result = result_of(block.argument, entry)
+            checks = "".join(f"\n- {escaped(describe(c))}" for c in entry["checks"])
             verdict = f"Verdict: **{result.worded(entry['verdict'])}**. {result.caveat}"
-            return _quoted(result.heading, f"{body}\n\n{verdict}\n{checks}")
+            return _quoted(escaped_title(result.heading), f"{body}\n\n{verdict}\n{checks}")
         case "proof":
             return _quoted(block.options.get("title", "Proof"), body)
         case "definition":
@@ -110,7 +111,7 @@ def reader_notebook(book: Book, run: Execution, record: Json) -> str:
             cell.metadata["jupyter"] = {"source_hidden": True}
         for output in cell.get("outputs", ()):
             output.get("metadata", {}).pop(METADATA_KEY, None)
-    stopped = f"\n\n**This run stopped early:** {run.error}" if run.error else ""
+    stopped = f"\n\n**This run stopped early:** {escaped(run.error)}" if run.error else ""
     if run.page.keeps_a_record or stopped:
         notebook.cells.insert(1, nbformat.v4.new_markdown_cell(_NOTICE + stopped))
         notebook.cells.append(nbformat.v4.new_code_cell(_LAST_CELL))

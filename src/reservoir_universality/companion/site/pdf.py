@@ -1,6 +1,7 @@
 """Join the rendered pages into one document, and have Chromium print it."""
 
 import hashlib
+import html
 import os
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ from .. import BookError, citation, provenance
 from ..execution import folder_for_sockets, kill_children
 from ..workspace import Workspace
 from .articles import articles
+from .edition import PDF
 from .extension import MATHJAX
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
@@ -42,7 +44,7 @@ def _for_paper(name: str, article: Tag) -> tuple[str, str]:
 
 
 def print_book(workspace: Workspace, browser: str) -> Path:
-    target, receipt = workspace.book.output / "book.pdf", workspace.private / "book.pdf.sha256"
+    target, receipt = workspace.book.output / PDF, workspace.private / "book.pdf.sha256"
     if target.exists() and (
         not receipt.exists() or hashlib.sha256(target.read_bytes()).hexdigest() != receipt.read_text()
     ):
@@ -50,16 +52,20 @@ def print_book(workspace: Workspace, browser: str) -> Path:
 
     names, static = [page.document for page in workspace.book.pages], (workspace.site / "_static").as_uri()
     parts = {name: _for_paper(name, body) for name, body in articles(workspace.site, names).items()}
-    contents = "".join(f'<li><a href="#{name}--">{title}</a></li>' for name, (title, _) in parts.items())
+    contents = "".join(f'<li><a href="#{name}--">{heading}</a></li>' for name, (heading, _) in parts.items())
     styles = "".join(f'<link rel="stylesheet" href="{static}/{name}.css">' for name in _STYLES)
+    imprint = workspace.book.imprint
+    title, address = html.escape(citation.title_of(imprint)), html.escape(imprint["address"])
+    byline = [html.escape(imprint["author"] or citation.AUTHOR), f"version {provenance.version()}"]
+    byline += [f'<a href="{address}">{address}</a>'] * bool(address)
     workspace.draft.mkdir()
     document, printed = workspace.draft / "book.html", workspace.draft / "book.pdf"
     document.write_text(
         f'<!doctype html><html lang="en" data-theme="light"><meta charset="utf-8">'
-        f"<title>{citation.TITLE}</title>{styles}"
+        f"<title>{title}</title>{styles}"
         f"<script>{_MATHJAX_SETTINGS}</script>"
-        f'<script src="{static}/{MATHJAX}"></script><body><header><h1>{citation.TITLE}</h1>'
-        f"<p>{citation.AUTHOR} · version {provenance.version()}</p><ul>{contents}</ul></header>"
+        f'<script src="{static}/{MATHJAX}"></script><body><header><h1>{title}</h1>'
+        f"<p>{' · '.join(byline)}</p><ul>{contents}</ul></header>"
         f"{''.join(body for _, body in parts.values())}</body></html>",
         "utf-8",
     )
@@ -82,4 +88,5 @@ def print_book(workspace: Workspace, browser: str) -> Path:
         raise BookError(f"{browser} wrote no PDF: {log[-500:]}")
     receipt.write_text(hashlib.sha256(printed.read_bytes()).hexdigest())
     write_bytes(target, printed.read_bytes())
+    workspace.add(PDF, printed.read_bytes())
     return target

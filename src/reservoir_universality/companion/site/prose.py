@@ -10,23 +10,48 @@ from functools import partial
 from .. import BookError
 from ..checks import Json
 from ..execution import Execution
-from ..formatting import format_number
+from ..formatting import format_quantity
 from ..markup import spans
+from .markdown import escaped
 
 _PLACEHOLDER = re.compile(r"\{\{ *(\w+) *\}\}")
+_BRACE = re.compile(r"\\(?:text[a-z]*|mbox) *\{|\\?[{}]")
 _CHOICE = re.compile(r"\{\{ if (\w+) \}\}(.*?)(?:\{\{ else \}\}(.*?))?\{\{ end \}\}", re.DOTALL)
 
 
+def quantities(run: Execution) -> dict[str, Json]:
+    """What the prose can name: the parameters that have a value, and the recorded values."""
+    known = {name: {"value": value, "rtol": 0.0} for name, value in run.parameters.items() if value is not None}
+    return known | run.values
+
+
+def _is_in_text(before: str) -> bool:
+    """Whether a formula that begins like this has an open \\text."""
+    groups: list[bool] = []
+    for mark in _BRACE.findall(before):
+        if mark == "}":
+            del groups[-1:]
+        elif mark not in (r"\{", r"\}"):
+            groups.append(mark != "{")
+    return any(groups)
+
+
+def _in_formula(entry: Json, placeholder: re.Match[str]) -> str:
+    is_group = " " not in placeholder[0]  # As in 10^{{n}}, whose braces TeX needs.
+    plain, tex = format_quantity(entry), format_quantity(entry, tex=True)
+    if _is_in_text(placeholder.string[: placeholder.start()] + "{" * is_group):
+        # MathJax takes no command inside \text, but it takes a formula.
+        tex = plain if re.fullmatch(r"(?:[^\W_]|[ .,-])*", plain, re.ASCII) else rf"\({tex}\)"
+    return f"{{{tex}}}" if is_group else tex
+
+
 def fill(text: str, run: Execution) -> str:
-    """Put the numbers in, as TeX inside mathematics and as plain text outside."""
-    known: dict[str, Json] = {name: {"value": value, "rtol": 0.0} for name, value in run.parameters.items()}
-    known = {name: entry for name, entry in known.items() if entry["value"] is not None} | run.values
+    """Put the numbers in, as TeX inside mathematics and as text outside, where a word is never read as markup."""
+    known = quantities(run)
 
     def number(match: re.Match[str], tex: bool) -> str:
         if entry := known.get(match[1]):
-            values = entry["value"] if isinstance(entry["value"], list) else [entry["value"]]
-            digits = "; ".join(format_number(value, entry["rtol"], tex=tex) for value in values)
-            return f"{{{digits}}}" if tex and " " not in match[0] else digits  # As in 10^{{n}}.
+            return _in_formula(entry, match) if tex else escaped(format_quantity(entry))
         if " " not in match[0]:  # Doubled braces are ordinary TeX too.
             return match[0]
         if run.error:

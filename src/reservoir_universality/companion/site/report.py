@@ -9,20 +9,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from contextvars import copy_context
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
 import jinja2
+from markupsafe import Markup
 
 from .. import BookError, citation, record, sweeps
 from ..checks import Json, comparison, prominence, remarks
-from ..comparison import check_moved, named_checks, values_moved
+from ..comparison import named_checks
 from ..execution import Execution
-from ..formatting import format_number
+from ..formatting import format_quantity
 from ..parameters import spelt
-from ..results import result_of
-from ..run_folder import REPORT, folder_name
+from ..results import result_of, title_parts
+from ..run_folder import REPORT, folder_names
 from ..sources import Book
 from .articles import articles
 from .edition import REPORTED, Edition
@@ -40,8 +40,16 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals |= {"result_of": result_of, "stops": record.stops, "title": citation.TITLE}
-_TEMPLATES.filters |= {"spelt": spelt, "comparison": comparison, "remarks": remarks}
+_TEMPLATES.globals |= {"result_of": result_of, "stops": record.stops, "title_of": citation.title_of}
+
+
+def _title(title: str) -> Markup:
+    """As HTML, with its mathematics left for MathJax."""
+    formula = Markup(r'<span class="math">\({}\)</span>')
+    return Markup().join(formula.format(part) if is_math else part for is_math, part in title_parts(title))
+
+
+_TEMPLATES.filters |= {"spelt": spelt, "comparison": comparison, "remarks": remarks, "typeset": _title}
 
 
 def _chapter(edition: Edition) -> Json:
@@ -74,23 +82,27 @@ def _chapter(edition: Edition) -> Json:
     return {"articles": list(map(str, bodies)), **assets}
 
 
+def _shown(check: Json | None) -> tuple[str, str] | None:
+    return (comparison(check), check["verdict"]) if check else None
+
+
 def _number(entry: Json | None) -> str:
-    return format_number(entry["value"], entry["rtol"]) if entry else "none"
+    return format_quantity(entry) if entry else "none"
 
 
 def _against(published: Json, whole: Json) -> Json:
-    """The checks and the numbers of the prose that are not as published, each with both versions."""
-    checks: list[tuple[Any, ...]] = []
+    """The checks and the numbers of the prose that do not read as published, each with both versions."""
+    checks, numbers = [], []
     for id, entry in whole["results"].items():
         old, new = named_checks(published["results"].get(id, {"checks": []})), named_checks(entry)
-        pairs = ((name, old.get(name), new.get(name)) for name in new | old)
-        checks += [(result_of(id, entry), name, *both) for name, *both in pairs if check_moved(*both)]
-    numbers = [
-        (page, name, _number(old["values"].get(name)), _number(new["values"].get(name)))
-        for page, new in whole["chapters"].items()
-        if (old := published["chapters"].get(page, {}))
-        for name in values_moved(old, new)
-    ]
+        for name in new | old:
+            if _shown(old.get(name)) != _shown(new.get(name)):
+                checks.append((result_of(id, entry), name, old.get(name), new.get(name)))
+    for page, chapter in whole["chapters"].items():
+        if page in published["chapters"]:
+            old, new = published["chapters"][page]["values"], chapter["values"]
+            rows = [(page, name, _number(old.get(name)), _number(new.get(name))) for name in new | old]
+            numbers += [row for row in rows if row[2] != row[3]]
     return {"published": published, "moved_checks": checks, "moved_numbers": numbers}
 
 
@@ -113,6 +125,8 @@ def of_sweep(whole: Json) -> str:
     from .sweep_plots import plots  # Matplotlib is slow to import.
 
     entries = record.entries_in(whole)
-    links = {label: f"{quote(folder_name(label))}/{REPORT}" for label in record.runs_in(whole)}
+    links = {label: f"{quote(name)}/{REPORT}" for label, name in folder_names(record.runs_in(whole)).items()}
     facts = {"record": whole, "entries": entries, "links": links, "plots": plots(whole), "table": sweeps.FILE}
-    return _TEMPLATES.get_template("sweep.html").render(facts, styles=[], scripts=[])
+    has_math = any(is_math for entry in entries.values() for is_math, _ in title_parts(entry.get("title", "")))
+    scripts = [mathjax_path().read_text("utf-8")] if has_math else []
+    return _TEMPLATES.get_template("sweep.html").render(facts, styles=[], scripts=scripts)

@@ -12,11 +12,12 @@ import reservoir_universality as ru
 
 from .. import citation
 from ..checks import comparison, control_of, qualities
+from ..formatting import format_quantity
 from ..markup import Definition
 from ..results import result_of
 from .edition import BookDirective
-from .markdown import badge, escaped, fenced, fold, table
-from .prose import fill
+from .markdown import badge, escaped, escaped_title, fenced, fold, table
+from .prose import quantities
 
 _SYMBOLS = {"Gamma": "Γ", "epsilon": "ε"}
 
@@ -50,8 +51,8 @@ class ResultDirective(Statement):
         run, names = self.edition.runs.get(self.env.docname), self.options.get("parameters", ())
         if unknown := set(names) - set(run.parameters if run else ()):
             raise self.error(f"This page has no parameter {', '.join(sorted(unknown))}.")
-        chosen = [name for name in names if run and run.parameters[name] is not None]
-        values = [fill(f"{_SYMBOLS.get(name, name)} = {{{{ {name} }}}}", run) for name in chosen] if run else []
+        known = quantities(run) if run else {}
+        values = [f"{_SYMBOLS.get(name, name)} = {format_quantity(known[name])}" for name in names if name in known]
         text = ", ".join(value.replace(" ", "\u00a0") for value in values)
         return f'<p class="setting">The main check is for {html.escape(text)}.</p>' * bool(values)
 
@@ -71,7 +72,7 @@ class ResultDirective(Statement):
             fold(f"What was checked ({len(rows)})", checks) * bool(rows),
             fold("Cite this result", "\n\n".join(citations), "folded cite"),
         ]
-        heading = f"{escaped(result.heading)} {badge(result, entry['verdict'])}"
+        heading = f"{escaped_title(result.heading)} {badge(result, entry['verdict'])}"
         return self.box(heading, result.title, {id: result.label}, "\n\n".join(footer), result.from_paper)
 
 

@@ -12,17 +12,17 @@ from ..execution import Execution
 from ..formatting import format_number
 from ..results import Result, result_of
 from ..sources import versions
-from .markdown import badge, escaped, table
+from .markdown import badge, escaped, escaped_title, table
 
 
 def _link(result: Result) -> str:
-    label = result.label.replace(" ", "\u00a0") if result.from_paper else escaped(result.label)
+    label = result.label.replace(" ", "\u00a0") if result.from_paper else escaped_title(result.label)
     return f"[{label}](#{result.id})"
 
 
 def results_table(record: Json) -> str:
     rows = [
-        [_link(result := result_of(id, entry)), escaped(result.title), badge(result, entry["verdict"])]
+        [_link(result := result_of(id, entry)), escaped_title(result.title), badge(result, entry["verdict"])]
         for id, entry in record["results"].items()
     ]
     return table([["Result", "What it says", "Verdict"], *rows])

@@ -83,6 +83,7 @@ def test_csl_json(cli, hosted):
             "García Márquez, Ana Luz; 山田, 太郎",
             [{"family": "García Márquez", "given": "Ana Luz"}, {"family": "山田", "given": "太郎"}],
         ),
+        ("Martin Luther King, Jr.", [{"family": "King", "given": "Martin Luther", "suffix": "Jr."}]),
         ("The Reservoir Group and Plato", [{"literal": "The Reservoir Group"}, {"literal": "Plato"}]),
     ],
 )
@@ -95,6 +96,7 @@ def test_csl_json_gives_people_their_family_and_given_names(line, people):
     [
         (r"Within $\varepsilon_n \le 2^{-T}$ & 5%", r"Within $\varepsilon_n \le 2^{-T}$ \& 5\%"),
         (r"$\left(\frac{a}{b}\right) ≤ \delta$", r"$\left(\frac{a}{b}\right) {\le} \delta$"),
+        (r"$\begin{pmatrix}a\end{pmatrix}$", r"$\begin{pmatrix}a\end{pmatrix}$"),
         ("From $5 to $6", r"From \$5 to \$6"),
         (r"$\input{x}$", r"\${\textbackslash}input{\textbraceleft}x{\textbraceright}\$"),
         ("$a}$ $b%$", r"\$a{\textbraceright}\$ \$b\%\$"),

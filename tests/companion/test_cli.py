@@ -132,6 +132,17 @@ def test_no_result_holds_on_a_page_that_stopped_however_its_checks_are_called(al
     assert status == 1 and "ZeroDivisionError" in text and "(lemma-21): inconclusive" in text
 
 
+@pytest.mark.parametrize(("code", "verdict"), [("harmless()", "holds"), ("later()", "inconclusive")])
+def test_a_cell_that_is_meant_to_raise_may_not_skip_a_check(code, verdict, book, cli):
+    helpers = """def later(): harmless(), last()
+def last(): book.check("lemma-21", "more", 9, 1, "exact")
+def harmless(): 1 / 0"""
+    with (book / "book/02-setting.md").open("a") as page:
+        for source in (helpers, f":tags: [raises-exception]\n{code}"):
+            page.write(f"\n```{{code-cell}} ipython3\n{source}\n```\n")
+    assert f"(lemma-21): {verdict}" in cli("run", "2")[1]
+
+
 def test_a_vacuous_check_stops_the_build_and_is_only_labelled_in_a_readers_run(book, cli):
     page = book / "book/02-setting.md"
     edit(page, '0.5, "exact")', '0.5, "exact", control=100 * shift)')

@@ -3,6 +3,7 @@ import pytest
 from scipy.optimize import linprog, minimize
 
 import reservoir_universality as ru
+from reservoir_universality.design.search import Screen
 
 F1 = ru.sinusoid_family("F1")
 
@@ -136,6 +137,20 @@ def test_max_norm_is_in_the_states_own_units():
     assert W[0, 1] == pytest.approx(500) and np.abs(y - X @ W[0]).max() == pytest.approx(0.5 / 4, rel=0.02)
 
 
+@pytest.mark.parametrize(("method", "error"), [("minimax", 1e-4), ("ridge", 0.01)])
+@pytest.mark.parametrize("width", [3, 6])
+def test_columns_that_are_all_but_zero_do_not_spoil_a_fit_within_a_norm(method, error, width):
+    u = np.linspace(-1, 1, 1000)
+    X, y = np.exp(-(((u[:, None] - np.linspace(-width, width, 60)) / 0.25) ** 2)), np.sin(3 * u)
+    assert np.abs(y - X @ ru.fit_readout(X, y, max_norm=100, method=method)[0]).max() < error
+
+
+def test_pairs_of_plain_lists_are_records_also_if_their_lengths_agree():
+    f, u = ru.LinearSystem(ru.Domain(), [[0.5]], [[0.1]]), np.random.default_rng(0).uniform(-1, 1, (3, 20))
+    pairs = [(row.tolist(), (2 * ru.run(f, row)[:, 0]).tolist()) for row in u]
+    assert ru.fit_readout(f, pairs).item() == pytest.approx(2)
+
+
 def test_reservoirs_are_ranked_alike_in_any_units():
     good, poor = (ru.EchoStateNetwork(states, rng=0) for states in (20, 3))
     loud = ru.LinearSystem(ru.Domain(), [[0.0]], [[1e9]])
@@ -150,3 +165,10 @@ def test_score_leaves_the_washout_out_of_the_test_too():
     assert ru.score(constant, [g], T=30, samples=500, washout=10) == pytest.approx(0.5**12 / 2, rel=0.02)
     with pytest.raises(ValueError, match="below test_T"):
         ru.score(constant, [g], test_T=10, washout=10)
+
+
+def test_reservoirs_are_ranked_by_the_residual_of_the_default_ridge_readout():
+    u = np.random.default_rng(0).uniform(-1, 1, (1, 2000, 1))
+    X, y = ru.run(ru.EchoStateNetwork(50, input_scale=0.1, rng=0), u), ru.run(F1.sample(1, 0)[0], u)
+    residual = y - X @ ru.fit_readout(X, y, method="ridge").T
+    assert Screen(u, X).misses(y[0]).item() == pytest.approx(np.abs(residual).max(), rel=1e-4)

@@ -12,7 +12,11 @@ import reservoir_universality as ru
 def test_the_smallest_order_inverts_lemma_43s_bound(S, L, order):
     error = ru.memory_error_bound(S, L, order)
     assert ru.smallest_order(S, L, error) == order
-    assert ru.smallest_order(S, L, math.nextafter(error, 0)) == order + 1
+    assert ru.smallest_order(S, L, error * (1 - 1e-13)) == order + 1
+
+
+def test_an_order_that_is_enough_on_paper_is_enough():
+    assert ru.smallest_order(1, 0.1, 0.002) == 3 and ru.smallest_order(0.5, 0.2, 0.04) == 2
 
 
 @pytest.mark.parametrize("kind", [ru.ReLU(), ru.Logistic(30.0), ru.Logistic])

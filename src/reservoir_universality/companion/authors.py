@@ -4,12 +4,14 @@ import re
 
 from .checks import Json
 
+_WITH_SUFFIX = re.compile(r"^([^,]+) ([^, ]+), ([JS]r\.?|III?|IV)$")  # BibTeX wants "King, Jr., Martin Luther".
+
 
 def split(line: str) -> list[str]:
     """Semicolons and "and" part authors. Where there is no semicolon, so does a comma between two whole names."""
     names: list[str] = []
     for group in re.split(r" and |;", line):
-        parts = re.split(r", *", group.strip(", "))
+        parts = re.split(r", *", _WITH_SUFFIX.sub(r"\2, \3, \1", group.strip(", ")))
         is_list = ";" not in line and all(" " in part for part in parts)
         names += parts if is_list else [", ".join(parts)]
     return list(filter(None, names))

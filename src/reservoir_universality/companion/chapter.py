@@ -33,7 +33,7 @@ from .checks import (
     tolerance_of,
     verdict_of,
 )
-from .formatting import ROUNDINGS, format_number, format_quantity
+from .formatting import format_number, format_quantity, rounding_of
 from .results import result_of
 
 _FAILED: list[Json] = []
@@ -76,11 +76,7 @@ def _stored(value: Any) -> float | None:
 
 def _quantity(value: Any, rtol: float) -> Json:
     """A number of the prose or of a table. An upper end that nothing has proved is infinite."""
-    quantity: Json = {"value": "inf" if value == math.inf else _stored(value), "rtol": _tolerance(rtol)}
-    for direction, kind in ROUNDINGS.items():
-        if isinstance(value, kind):
-            quantity["rounding"] = direction
-    return quantity
+    return {"value": "inf" if value == math.inf else _stored(value), "rtol": _tolerance(rtol), **rounding_of(value)}
 
 
 def _with_verdict(check: Json) -> Json:
@@ -160,6 +156,7 @@ class Chapter:
                 f"The check {name!r} is certified only by an enclosure, and an enclosure is certified or searched."
             )
         check: Json = {"name": name, "measured": measured, "bound": bound, "evidence": evidence}
+        check |= rounding_of(measured)
         if isinstance(measured, Sequence):
             low, high = max(gap.lower for gap in measured), max(gap.upper for gap in measured)
             check |= {"enclosure": [low, high], "measured": high if expect == "holds" else low}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 from ..systems.digits import LowerBound, UpperBound
-from .formatting import format_number, rounded
+from .formatting import ROUNDINGS, format_number, rounded
 
 Json: TypeAlias = dict[str, Any]
 
@@ -30,8 +30,10 @@ def ends_of(check: Json) -> tuple[float, float]:
         low, high = (math.inf if end is None else end for end in check["enclosure"])
         return LowerBound(low), UpperBound(high)
     measured = math.nan if check["measured"] is None else check["measured"]
-    if check["evidence"] == "searched" and isinstance(measured, float):  # A search bounds a supremum from below.
-        measured = LowerBound(measured)
+    # A search bounds a supremum from below.
+    rounding = check.get("rounding", "down" if check["evidence"] == "searched" else None)
+    if rounding and isinstance(measured, float):
+        measured = ROUNDINGS[rounding](measured)
     return measured, measured
 
 

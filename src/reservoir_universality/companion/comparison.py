@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 from .checks import ENCLOSURE_TOLERANCE, Json, qualities, verdict_of
+from .record import with_derived_verdicts
 
 # By a readable name: a number or an enclosure with its relative tolerance, or a fact with None.
 Quantities: TypeAlias = dict[str, tuple[Any, float | None]]
@@ -20,19 +21,21 @@ def named_checks(entry: Json) -> dict[str, Json]:
     return checks
 
 
+def _verdict(stored: str, derived: str) -> str:
+    return stored if stored == derived else f"{stored}, but its numbers say {derived}"
+
+
 def _of_check(name: str, check: Json) -> Quantities:
     """All that a citation can print of it, and its control."""
-    verdict, rtol = verdict_of(check), check["rtol"]
-    if verdict != check["verdict"]:
-        verdict = f"{check['verdict']}, but its numbers say {verdict}"
+    rtol = check["rtol"]
     flags = [flag for flag in ("residual", "noisy") if check.get(flag)]
     found: Quantities = {
         f"{name} (kind)": (", ".join([qualities(check), *flags, f"rtol {rtol:g}"]), None),
-        f"{name} (verdict)": (verdict, None),
+        f"{name} (verdict)": (_verdict(check["verdict"], verdict_of(check)), None),
         f"{name} (bound)": (check["bound"], ENCLOSURE_TOLERANCE if check.get("noisy") else rtol),
     }
     if flags:
-        return found
+        return found | {f"{name} (is finite)": (check["measured"] is not None, None)}
     if "control" in check:
         found[f"{name} (control)"] = check["control"], rtol
     if "enclosure" in check:
@@ -50,8 +53,10 @@ def _of_values(chapter: Json, prefix: str) -> Quantities:
 
 def _of_record(record: Json) -> Quantities:
     found: Quantities = {}
+    derived = with_derived_verdicts(record)["results"]
     for id, entry in record["results"].items():
-        found[f"{id}: verdict"] = entry["verdict"], None
+        found[f"{id}: verdict"] = _verdict(entry["verdict"], derived[id]["verdict"]), None
+        found[f"{id}: stopped early"] = "reason" in entry, None
         if "title" in entry:
             found[f"{id}: title"] = entry["title"], None
         for name, check in named_checks(entry).items():

@@ -1,6 +1,5 @@
 """Execute pages with papermill, several at a time, each in a kernel of this interpreter."""
 
-import ast
 import copy
 import json
 import logging
@@ -24,13 +23,13 @@ import nbformat
 import numba
 import papermill
 import psutil
-from IPython.core.inputtransformer2 import TransformerManager
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import CellTimeoutError
 
 from ..systems.progress import ProgressBar
 from . import OBJECTS_BETWEEN_COLLECTIONS, reads
+from .cell_names import may_check, names_in
 from .checks import CHECK_LOG, METADATA_KEY, Json
 from .page import KERNEL, Page, tags_of
 from .parameters import Value, spelt
@@ -170,19 +169,18 @@ def _execute(plan: Plan, settings: Settings, threads: int, stopping: threading.E
 def _ran_to_its_end(page: Page, cell: Any) -> bool:
     """A page may allow errors. If it states results, any error may have cut a check short.
 
-    There only a cell that is tagged to raise, and that has no check in it, may do so.
+    There only a cell that is tagged to raise, and that cannot reach a check, may do so.
     """
     if cell.metadata.papermill.get("status") != "completed":
         return False
     if not (page.options_of("result") and any(output.output_type == "error" for output in cell.outputs)):
         return True
-    return "raises-exception" in tags_of(cell) and not re.search(r"\.(check|identity)\(", cell.source)
+    return "raises-exception" in tags_of(cell) and not may_check(cell.source, [each.source for each in page.code])
 
 
 def _in_terms_of_parameters(refusal: str, source: str, page: Page, values: Mapping[str, Value]) -> str:
     """The library knows only the paper's symbols. Its N is the page's N_plane in a cell that reads that and not N."""
-    tree = ast.parse(TransformerManager().transform_cell(source))
-    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    used = names_in(source)
     names = [name for name in page.parameters if name in used]
     for name in names:
         if (symbol := name.partition("_")[0]) not in names:

@@ -33,6 +33,12 @@ def _tex_word(word: str) -> str:
     return "".join(_TEX_MARKS.get(part) or rf"\text{{{part}}}" for part in parts if part)
 
 
+def rounding_of(number: object) -> dict[str, str]:
+    """What a record must keep beside a number, if it is a bound."""
+    names = [name for name, kind in ROUNDINGS.items() if isinstance(number, kind)]
+    return {"rounding": names[0]} if names else {}
+
+
 def format_quantity(entry: Mapping[str, Any], *, tex: bool = False) -> str:
     """One of a record's `values`, or a parameter in the same form."""
     value = entry["value"]

@@ -19,7 +19,8 @@ _ACCENTED = re.compile(r"\{?\\.\{?[a-zA-Z]\}*")
 # A formula needs none of these, and with them a record from someone else could act on the manuscript that cites it.
 _NO_FORMULA = re.compile(
     r"\^\^|(?<!\\)[%#]|\\@|\\(?:[a-zA-Z]*(?:input|include|read|write|def|command|lua|file|catcode|csname|package|tokens)"
-    r"[a-zA-Z]*|open(?:in|out)|(?:future)?let|special|begin|end|ExplSyntaxOn|UseName|makeatletter)(?![a-zA-Z])",
+    r"[a-zA-Z]*|open(?:in|out)|(?:future)?let|special|ExplSyntaxOn|UseName|makeatletter)(?![a-zA-Z])"
+    r"|\\(?:begin|end)(?!\{(?:[a-z]*matrix|cases|array|aligned)\})",
     re.IGNORECASE,
 )
 

@@ -60,7 +60,7 @@ def with_derived_verdicts(record: Json) -> Json:
             for check in entry["checks"]:
                 check["verdict"] = verdict_of(check)
             verdicts = [check["verdict"] for check in entry["checks"]]
-            if entry["page"] in stopped:
+            if entry.get("page") in stopped:
                 entry.setdefault("reason", stopped[entry["page"]]["reason"])
             if "reason" in entry:
                 verdicts.append("inconclusive" if entry["reason"] in failures else "not-applicable")

@@ -100,8 +100,9 @@ def behind(book: Book, record: Json) -> Request:
     typed = made["given"] if "given" in made else _given_in_older_record(book, record)
 
     def recorded(run: Json, name: str, as_typed: Value) -> Value:
-        values = [page["parameters"][name] for page in run["chapters"].values() if name in page["parameters"]]
-        return None if as_typed is None else values[-1]
+        of_all_pages = {key: value for page in run["chapters"].values() for key, value in page["parameters"].items()}
+        value = of_all_pages[name]
+        return None if as_typed is None else value
 
     chapter = _recorded_chapter(book, list(runs[0]["chapters"]), made.get("command", ""))
     given = {name: recorded(runs[0], name, value) for name, value in typed.items()}

@@ -17,13 +17,14 @@ _REGULARISATION = 1e-14  # Of the Gram matrix's trace. It covers the rounding of
 
 
 class Features:
-    """The columns of X (samples, n), as X / `scales` = `centred` + `mean`."""
+    """The columns of X (samples, n), as X / `scales` = `centred` + `mean`. No scale is below `least_scale`."""
 
-    def __init__(self, X: Array) -> None:
+    def __init__(self, X: Array, least_scale: float = 0.0) -> None:
         lowest, highest = X.min(axis=0), X.max(axis=0)
         sizes, spreads = np.maximum(highest, -lowest), highest / 2 - lowest / 2
         self.scales = np.where(spreads > 0, np.maximum(spreads, _LEAST_SPREAD * sizes), sizes)
-        self.scales[sizes == 0] = 1.0
+        self.scales = np.maximum(self.scales, least_scale)
+        self.scales[self.scales == 0] = 1.0
         self.centred = X / self.scales
         self.mean = self.centred.mean(axis=0)
         self.centred -= self.mean
@@ -42,9 +43,12 @@ class Features:
         gram[np.diag_indices_from(gram)] += penalties + _REGULARISATION * max(np.trace(gram), 1.0)
         return cholesky(gram, overwrite_a=True)
 
-    def whitening(self) -> Array:
-        """Weights (n, n) that `times` turns into orthonormal columns, or into short ones where X lacks rank."""
+    def whitening(self, penalty: Array | float = 0.0) -> Array:
+        """Weights (n, n) that `times` turns into orthonormal columns Q, or into short ones where X lacks rank.
+
+        QQᵀy is the least-squares fit to y with this ridge penalty.
+        """
         from scipy.linalg import solve_triangular
 
-        rows = np.vstack([math.sqrt(len(self.centred)) * self.mean, self.centred_factor()])
+        rows = np.vstack([math.sqrt(len(self.centred)) * self.mean, self.centred_factor(penalty)])
         return solve_triangular(np.linalg.qr(rows, mode="r"), np.eye(len(self.mean)))

@@ -17,12 +17,17 @@ _NEGLIGIBLE = 1e-4  # A residual whose p-th power is below this share of the lar
 BATCH = 16  # Outputs that share each pass over the features.
 
 
+def ridge_penalty(samples: int, limits: Array | float) -> Array | float:
+    """The least that ensures ‖w / limits‖₂ ≤ 1 for any |y| ≤ 1."""
+    return samples * (0.5 / limits) ** 2
+
+
 def ridge(features: Features, Y: Array, limits: Array) -> Array:
-    """Least-squares weights (outputs, n), with the least penalty that ensures ‖w / limits‖₂ ≤ 1 for any |y| ≤ 1."""
+    """Least-squares weights (outputs, n), under `ridge_penalty`."""
     from scipy.linalg import cho_solve
 
     samples, mean = len(Y), features.mean
-    factor = features.centred_factor(samples / (2 * limits) ** 2), False
+    factor = features.centred_factor(ridge_penalty(samples, limits)), False
     weights = cho_solve(factor, features.centred.T @ Y)
     # That fits the variation. The means add a term of rank one, which the Sherman-Morrison formula takes in.
     direction = cho_solve(factor, mean)

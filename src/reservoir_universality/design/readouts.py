@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..systems.arguments import Array, Seed, count, entries, finite, positive, require_memory
+from ..systems.arguments import Array, Seed, count, entries, finite, positive, real, require_memory
 from ..systems.domain import Domain
 from ..systems.records import as_records
 from ..systems.simulation import run
@@ -54,7 +54,9 @@ def fit_readout(
         How many first steps are not counted.
     max_norm : float, optional
         By default the bound is ‖(w₁r₁, w₂r₂, …)‖₂ ≤ 10⁴·max|y|, where rᵢ is half the range of state i, or its size
-        if it is constant. The fit then does not depend on the units of any state.
+        if it is constant. The fit then does not depend on the units of any state. As in plain least squares, a state
+        that hardly varies in the samples can get a huge weight. If the states are noisy, or such a state may vary more
+        on later inputs, give `max_norm`.
     method : {"minimax", "ridge", "component"}
         The minimum, to within about 2%; least squares within the same norm; or the best block of D states, as Theorem
         38's readout picks it.
@@ -106,7 +108,7 @@ def fit_readout(
 def as_pair(given: object) -> tuple[Any, Any] | None:
     """The inputs and the outputs, if these are records and not targets."""
     if isinstance(given, list) and given and all(map(_is_record, given)):
-        return [u for u, _ in given], [y for _, y in given]
+        return [real("u", u) for u, _ in given], [y for _, y in given]
     if not (isinstance(given, tuple | list) and len(given) == 2) or isinstance(given[0], System):
         return None
     if all(type(part) is type(given) and len(part) == 2 and np.ndim(part[0]) and len(part[0]) > 2 for part in given):
@@ -172,12 +174,16 @@ def fit_arrays(
         raise ValueError(
             f"{X.shape[1]} states are more than {len(X)} samples can support. Record more steps, or use fewer states."
         )
-    columns, units = Features(X), np.abs(Y).max(axis=0)
+    units = np.abs(Y).max(axis=0)
     units[units == 0] = 1.0
     if max_norm is None:
+        columns = Features(X)
         limits, radii = np.ones(X.shape[1]), np.full(len(units), GAIN)
     else:
-        limits, radii = columns.scales, positive("max_norm", max_norm) / units
+        radii = positive("max_norm", max_norm) / units
+        # No allowed weight makes a smaller column as large as y. Magnified, its tiny limit would swamp the others.
+        columns = Features(X, least_scale=1 / radii.max())
+        limits = columns.scales
     Y = Y / units
     W = minimax(columns, Y, limits, radii) if method == "minimax" else ridge(columns, Y, limits * radii.min())
     return W * units[:, None] / columns.scales

@@ -13,7 +13,8 @@ from ..systems.simulation import run
 from ..systems.system import System
 from .families import TargetFamily
 from .features import Features
-from .readouts import fit_arrays, require_room_to_fit
+from .minimax import ridge_penalty
+from .readouts import GAIN, fit_arrays, require_room_to_fit
 from .samples import as_targets, require_reservoir, responses, rows, steps_for, training_inputs
 
 _SCREENING_STEPS, _SCREENED_AT_ONCE, _POPULATION = 2000, 128, 64
@@ -58,7 +59,9 @@ class Screen:
 
     def __init__(self, u: Array, states: Array) -> None:
         features = Features(states.reshape(-1, states.shape[-1]))
-        self.u, self.whitened = u, features.times(features.whitening())
+        # With the default readout's penalty. Without it, reservoirs would win on weights that no readout gets.
+        penalty = ridge_penalty(len(features.centred), GAIN)
+        self.u, self.whitened = u, features.times(features.whitening(penalty))
 
     def misses(self, Y: Array) -> Array:
         """The largest residual in each column of Y."""

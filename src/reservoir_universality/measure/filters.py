@@ -23,7 +23,8 @@ _RUN_ROUNDING = 1e-9  # How far a run in float64 may pass a bound that is attain
 _LONGEST_MEMORY = 5000
 _NO_LEMMA_21 = (
     "Without rtol, only Lemma 21 gives an upper end. It needs lemma_21=True, a target g, and a single map f within "
-    "S − P of g. For a cascade or a map that is further away, pass rtol=0.1."
+    "S − P of g. For a cascade or a map that is further away, pass rtol=0.1. A readout that blends states, such as a "
+    "WindowReservoir's, gets no upper end either way."
 )
 _OUT_OF_BUDGET = "No bounded set of errors was found within the budget of boxes. Raise max_boxes, or take a shorter T."
 

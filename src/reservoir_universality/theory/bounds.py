@@ -212,7 +212,7 @@ def memory_error_bound(S: float, L: float, order: int) -> float:
 
 
 def smallest_order(S: float, L: float, error: float) -> int:
-    """The least order for which `memory_error_bound` is at most `error`.
+    """The least order for which `memory_error_bound` is at most `error`, up to rounding in the 15th digit.
 
     Parameters
     ----------
@@ -232,7 +232,7 @@ def smallest_order(S: float, L: float, error: float) -> int:
         If L ≥ 1.
     """
     error = positive("error", error)
-    return _least(lambda order: memory_error_bound(S, L, order) <= error)
+    return _least(lambda order: memory_error_bound(S, L, order) <= error * (1 + _LAST_DIGITS))
 
 
 def allowed_map_error(G: TargetClass, epsilon: float, T: int) -> float:

@@ -12,10 +12,10 @@ from ..checks import Json
 from ..execution import Execution
 from ..formatting import format_quantity
 from ..markup import spans
-from .markdown import escaped
 
 _PLACEHOLDER = re.compile(r"\{\{ *(\w+) *\}\}")
 _BRACE = re.compile(r"\\(?:text[a-z]*|mbox) *\{|\\?[{}]")
+_MARKUP = re.compile(r"""[\\`*{}\[\]<>|$&"]|(?<![^\W_])_|_(?![^\W_])""")  # An underscore inside a word is none.
 _CHOICE = re.compile(r"\{\{ if (\w+) \}\}(.*?)(?:\{\{ else \}\}(.*?))?\{\{ end \}\}", re.DOTALL)
 
 
@@ -23,6 +23,11 @@ def quantities(run: Execution) -> dict[str, Json]:
     """What the prose can name: the parameters that have a value, and the recorded values."""
     known = {name: {"value": value, "rtol": 0.0} for name, value in run.parameters.items() if value is not None}
     return known | run.values
+
+
+def _as_text(word: str) -> str:
+    """Character references are text both in Markdown and in raw HTML, where a backslash would show."""
+    return _MARKUP.sub(lambda mark: f"&#{ord(mark[0])};", word)
 
 
 def _is_in_text(before: str) -> bool:
@@ -51,7 +56,7 @@ def fill(text: str, run: Execution) -> str:
 
     def number(match: re.Match[str], tex: bool) -> str:
         if entry := known.get(match[1]):
-            return _in_formula(entry, match) if tex else escaped(format_quantity(entry))
+            return _in_formula(entry, match) if tex else _as_text(format_quantity(entry))
         if " " not in match[0]:  # Doubled braces are ordinary TeX too.
             return match[0]
         if run.error:

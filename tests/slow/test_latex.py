@@ -21,7 +21,7 @@ LATIN = "Štefan Čech, Émile García, Łukasz Øre and Ștefan van der Berg"
 
 
 def own(line, title=r"Within $\varepsilon^{2} ≤ δ$ & 5% of x_1"):
-    note = "Check: κ ≤ 1×10⁻⁹. Reproduce with: run 3 --sweep sizes '[1, 2]'"
+    note = "Check: κ, ΛΓ ≤ 1×10⁻⁹. Reproduce with: run 3 --sweep sizes '[1, 2]'"
     return citation.Reference("own", authors.split(line), title, "A <book>", 2027, "https://example.org/a_b/", note)
 
 
@@ -72,7 +72,7 @@ def test_biber_with_pdflatex(tmp_path):
 
 
 def test_biber_with_names_in_other_alphabets(tmp_path):
-    reference = own("Мария Иванова, Γιώργος Παππάς and Ștefan Nguyễn", "Оценка $x^2$")
+    reference = own("Мария Иванова, Γ. Παππάς and Ștefan Nguyễn", "Оценка $x^2$")
     preamble, programs = r"\usepackage{fontspec}\setmainfont{DejaVu Sans}" + BIBLATEX, ["lualatex", "biber", "lualatex"]
     text, _ = typeset(tmp_path, [reference], preamble, r"\printbibliography", programs)
     assert all(part in text for part in ("М. Иванова", "Γ. Παππάς", "Ș. Nguyễn", "Оценка"))

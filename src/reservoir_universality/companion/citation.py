@@ -65,7 +65,8 @@ def title_of(imprint: Json) -> str:
 
 def _bibtex_name(name: str) -> str:
     """Braces keep BibTeX from reading a group's words as given names."""
-    return f"{{{latex.text(name)}}}" if " " in name and authors.is_one_piece(name) else latex.text(name)
+    tex = latex.text(name, is_name=True)
+    return f"{{{tex}}}" if " " in name and authors.is_one_piece(name) else tex
 
 
 def _entry(reference: Reference) -> str:

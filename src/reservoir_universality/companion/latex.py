@@ -11,9 +11,8 @@ from .results import title_parts
 _LAST_LATIN = "\u024f"
 _LATIN_ADDITIONS = "\u1e00-\u1eff"
 _OTHER_LETTER = rf"(?![\0-{_LAST_LATIN}{_LATIN_ADDITIONS}{''.join(map(chr, SUPERSCRIPTS.values()))}])[^\W\d]"
-_GREEK = "\u0370-\u03ff"
-# A Greek letter on its own is a symbol, such as ε. Any other run of these letters is a word.
-_WORD_OF_ANOTHER_ALPHABET = rf"(?![{_GREEK}](?!{_OTHER_LETTER}))(?:{_OTHER_LETTER})+"
+_WORD_OF_ANOTHER_ALPHABET = rf"(?:{_OTHER_LETTER})+"
+_SYMBOLS = re.compile("[Α-Ωα-ωϵϕϑℓℝℕℤℂ]{1,2}")  # Such as ε or ΛΓ. Outside a name, these are not taken for words.
 _OWN_LETTER = re.compile(r"\{\\[a-zA-Z]{1,2}\}")  # Such as {\O} and {\ss}.
 _ACCENTED = re.compile(r"\{?\\.\{?[a-zA-Z]\}*")
 # A formula needs none of these, and with them a record from someone else could act on the manuscript that cites it.
@@ -55,10 +54,13 @@ def _encoded(character: str) -> str:
     return rf"{{\relax{{}}{character}}}" if character.isupper() else character
 
 
-def text(plain: str) -> str:
+def text(plain: str, *, is_name: bool = False) -> str:
     """Words in other alphabets stay UTF-8, since biber fails on LaTeX's commands for their letters."""
     parts = re.split(f"({_WORD_OF_ANOTHER_ALPHABET})", unicodedata.normalize("NFC", plain))
-    parts[::2] = ["".join(map(_encoded, part)) for part in parts[::2]]
+    for place, part in enumerate(parts):
+        is_word = place % 2 == 1 and (is_name or not _SYMBOLS.fullmatch(part))
+        if not is_word:
+            parts[place] = "".join(map(_encoded, part))
     # A command must survive typesetting, which would join its hyphens and curl its quotes.
     return re.sub(r"(?<= )'(?=\[)|(?<=\])'", r"{\\textquotesingle}", re.sub("-(?=-)", "-{}", "".join(parts)))
 

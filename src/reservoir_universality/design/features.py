@@ -37,18 +37,15 @@ class Features:
 
     def centred_factor(self, penalties: Array | float = 0.0) -> Array:
         """The upper triangular R with RᵀR = CᵀC + diag(penalties), for the centred columns C."""
-        from scipy.linalg import cholesky
-
         gram = self.centred.T @ self.centred
         gram[np.diag_indices_from(gram)] += penalties + _REGULARISATION * max(np.trace(gram), 1.0)
-        return cholesky(gram, overwrite_a=True)
+        # NumPy's and not SciPy's, which has a thread pool of its own that would then spin beside the products.
+        return np.linalg.cholesky(gram, upper=True)
 
     def whitening(self, penalty: Array | float = 0.0) -> Array:
         """Weights (n, n) that `times` turns into orthonormal columns Q, or into short ones where X lacks rank.
 
         QQᵀy is the least-squares fit to y with this ridge penalty.
         """
-        from scipy.linalg import solve_triangular
-
         rows = np.vstack([math.sqrt(len(self.centred)) * self.mean, self.centred_factor(penalty)])
-        return solve_triangular(np.linalg.qr(rows, mode="r"), np.eye(len(self.mean)))
+        return np.linalg.inv(np.linalg.qr(rows, mode="r"))

@@ -115,7 +115,9 @@ def test_links_figures_and_size(name):
 
 
 def test_the_site_is_small():
-    assert sum(path.stat().st_size for path in SITE.rglob("*")) < 25e6
+    sizes = {path: path.stat().st_size for path in SITE.rglob("*")}
+    assert sizes.pop(SITE / "book.pdf") < 15e6  # A download, which no page loads.
+    assert sum(sizes.values()) < 25e6
 
 
 @pytest.mark.parametrize("name", ["03-networks", "05-coverings", "06-cascades", "07-limits", "window"])

@@ -104,7 +104,10 @@ def test_what_counts_as_moved(name, factor, moves):
     check["measured"] *= factor
     if "enclosure" in check:
         check["enclosure"] = [end * factor for end in check["enclosure"]]
-    assert [name in row[0] for row in moved(COMMITTED, fresh) if row[0] != "theorem-38: verdict"] == [True] * moves
+    rows = [row[0] for row in moved(COMMITTED, fresh)]
+    if check["measured"] > check["bound"]:
+        assert rows.pop(0) == "theorem-38: verdict"
+    assert [name in row for row in rows] == [True] * moves
 
 
 def record_of(*arguments, **options):

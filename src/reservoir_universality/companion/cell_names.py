@@ -7,7 +7,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 
 def _statements(source: str) -> list[ast.stmt]:
-    """None for a cell with a syntax error, since no part of it runs."""
+    """A cell's top-level statements. One with a syntax error has none, since no part of it runs."""
     try:
         return ast.parse(TransformerManager().transform_cell(source)).body
     except SyntaxError:
@@ -19,7 +19,7 @@ def _names(statement: ast.stmt, context: type[ast.expr_context]) -> set[str]:
 
 
 def _defined_by(statement: ast.stmt) -> set[str]:
-    """Its variables, or the function or class that it is. Their own variables are local."""
+    """The names that a statement binds for the whole page, which leaves out a function's local variables."""
     if isinstance(statement, ast.FunctionDef | ast.ClassDef):
         return {statement.name}
     return _names(statement, ast.Store)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 from ..systems.digits import LowerBound, UpperBound
-from .formatting import ROUNDINGS, format_number, rounded
+from .formatting import format_number, rounded, with_rounding
 
 Json: TypeAlias = dict[str, Any]
 
@@ -32,8 +32,7 @@ def ends_of(check: Json) -> tuple[float, float]:
     measured = math.nan if check["measured"] is None else check["measured"]
     # A search bounds a supremum from below.
     rounding = check.get("rounding", "down" if check["evidence"] == "searched" else None)
-    if rounding and isinstance(measured, float):
-        measured = ROUNDINGS[rounding](measured)
+    measured = with_rounding(measured, rounding)
     return measured, measured
 
 
@@ -62,7 +61,7 @@ def prominence(check: Json) -> tuple[int, bool, bool, bool]:
 
 
 def _as_bound(check: Json) -> float:
-    return check["bound"] if isinstance(check["bound"], int) else UpperBound(check["bound"])
+    return with_rounding(check["bound"], "up")
 
 
 def _beside_bound(number: float, check: Json, rtol: float) -> tuple[str, str]:

@@ -173,7 +173,8 @@ def _ran_to_its_end(page: Page, cell: Any) -> bool:
     """
     if cell.metadata.papermill.get("status") != "completed":
         return False
-    if not (page.options_of("result") and any(output.output_type == "error" for output in cell.outputs)):
+    has_raised = any(output.output_type == "error" for output in cell.outputs)
+    if not (has_raised and page.options_of("result")):
         return True
     return "raises-exception" in tags_of(cell) and not may_check(cell.source, [each.source for each in page.code])
 

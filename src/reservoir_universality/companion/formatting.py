@@ -8,7 +8,7 @@ from typing import Any
 from ..systems.digits import LowerBound, UpperBound
 
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-ROUNDINGS = {"up": UpperBound, "down": LowerBound}  # By their names in a record.
+_ROUNDINGS = {"up": UpperBound, "down": LowerBound}  # By their names in a record.
 # These mean something to TeX even in \text, and a bar would end a table's cell.
 _TEX_MARKS = {mark: f"\\{mark}" for mark in "#$%&_{}"} | {
     "\\": r"\backslash ",
@@ -35,15 +35,18 @@ def _tex_word(word: str) -> str:
 
 def rounding_of(number: object) -> dict[str, str]:
     """What a record must keep beside a number, if it is a bound."""
-    names = [name for name, kind in ROUNDINGS.items() if isinstance(number, kind)]
+    names = [name for name, kind in _ROUNDINGS.items() if isinstance(number, kind)]
     return {"rounding": names[0]} if names else {}
+
+
+def with_rounding(value: Any, rounding: str | None) -> Any:
+    """A stored number as the bound that it was. Whole numbers are printed whole, and stay as they are."""
+    return _ROUNDINGS[rounding](value) if rounding and isinstance(value, float) else value
 
 
 def format_quantity(entry: Mapping[str, Any], *, tex: bool = False) -> str:
     """One of a record's `values`, or a parameter in the same form."""
-    value = entry["value"]
-    if "rounding" in entry and isinstance(value, float):
-        value = ROUNDINGS[entry["rounding"]](value)
+    value = with_rounding(entry["value"], entry.get("rounding"))
     items = value if isinstance(value, list) else [value]
     return "; ".join(format_number(item, entry["rtol"], tex=tex) for item in items)
 

@@ -21,7 +21,8 @@ import numba
 from .files import write_bytes
 
 # What `_sealed_cache` calls or replaces. Replacing a name that Numba no longer reads would bring its own cache back.
-_NEEDED = ("_impl.filename_base", "_cache_file", "_index_key", "_load_overload", "load_overload", "save_overload")
+_METHODS = ("_index_key", "_load_overload", "load_overload", "save_overload")
+_ATTRIBUTES = ("_impl.filename_base", "_cache_file")
 _PACKAGE = Path(__file__).parents[1]
 _FOLDERS = ("systems", "measure", "theory", "design")  # Each imports only from those before it.
 
@@ -85,8 +86,10 @@ def _sealed_cache(function: Callable[..., Any]) -> Any:
             with suppress(OSError, AttributeError):
                 super().save_overload(signature, result)
 
-    attrgetter(*_NEEDED)(FunctionCache(function))  # It raises if one is missing.
     cache = SealedCache(function)
+    # These two raise AttributeError if Numba lacks one of the names.
+    attrgetter(*_METHODS)(FunctionCache)
+    attrgetter(*_ATTRIBUTES)(cache)
     stem = Path(cache.cache_path, f"{function.__module__.partition('.')[2]}.{function.__qualname__}")
     tag = cache._impl.filename_base.rpartition(".")[2]  # The version of Python.
     cache._cache_file = _SealedFiles(Path(f"{stem}.{tag}"), function.__module__.split(".")[1])

@@ -37,6 +37,12 @@ def test_the_printed_ends_enclose_the_number_tightly(mantissa, exponent, digits)
     assert down <= exact <= up <= down * (1 + Fraction(10) ** (1 - digits))
 
 
+@pytest.mark.parametrize("specification", [".17g", ".16e", ".20f", ".15g"])
+@pytest.mark.parametrize("value", [1 / 3, 0.1 + 0.2, 12345.678901234567])
+def test_a_format_with_all_the_digits_loses_none(value, specification):
+    assert {format(kind(value), specification) for kind in (LowerBound, UpperBound)} == {format(value, specification)}
+
+
 def test_what_the_library_proves_prints_as_a_true_statement(tmp_path):
     ru.save(tmp_path / "gap.npz", gap := ru.Distance(0.16901, 0.17101, True, None))
     for each in (gap, ru.load(tmp_path / "gap.npz"), (gap / 3) / (1 / 3)):

@@ -22,11 +22,14 @@ class _Bound(float):
         if not (ending and ending[0] and math.isfinite(self)):  # No digits are dropped.
             return format(float(self), specification)
         precision, kind = ending[1] or "6", ending[2] or "g"
-        trusted = decimal.Decimal(f"{float(self):.{_TRUSTED_DIGITS}g}")
+        trusted = decimal.Decimal(f"{float(self):.{_TRUSTED_DIGITS - 1}e}")
         with decimal.localcontext(rounding=self._rounding):
             rounded = format(trusted, f".{precision}{kind}")
+        number = decimal.Decimal(rounded.replace("%", "e-2"))
+        if len(number.as_tuple().digits) >= _TRUSTED_DIGITS:  # Such a format is meant to keep the float as it is.
+            return format(float(self), specification)
         # Decimal has its own style for exponents and zeros, so float does the layout.
-        return format(float(rounded.replace("%", "e-2")), specification)
+        return format(float(number), specification)
 
 
 class UpperBound(_Bound):
